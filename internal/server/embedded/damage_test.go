@@ -279,3 +279,37 @@ func TestAWriteThatTheDiskRefusesLosesNothing(t *testing.T) {
 		t.Errorf("the next ID is %d", id)
 	}
 }
+
+func TestAZeroedPageIsDamageOnlyInWhatWasAcknowledged(t *testing.T) {
+	t.Parallel()
+	l := newLedger(t)
+	l.create(1, 2, 0)
+	headFile := l.read(l.folder.HeadFile("main"))
+	var plan commands.Plan
+	var step commands.Step
+	step.Subject = "Planned"
+	for range 100 {
+		plan.Tasks = append(plan.Tasks, step)
+	}
+	testbed.Must(l.client.Plan(t.Context(), plan))(t)
+	l.stop()
+	block := l.read(l.block(1))
+	clear(block[8192:][:4096])
+	l.check(os.WriteFile(l.block(1), block, 0o600))
+
+	// The head file shows that the plan was acknowledged, and without that the snapshot does.
+	for _, witness := range []string{l.folder.HeadFile("main"), l.folder.Snapshot("main")} {
+		if _, err := l.client.Lists(t.Context()); !errors.Is(err, commands.Damaged) {
+			t.Fatalf("got %v", err)
+		}
+		l.stop()
+		if !bytes.Equal(l.read(l.block(1)), block) {
+			t.Fatal("the damaged block was changed")
+		}
+		l.check(os.Remove(witness))
+	}
+	l.check(os.WriteFile(l.folder.HeadFile("main"), headFile, 0o600))
+	if id := l.nextID(); id != 3 || l.verify().Events != 3 {
+		t.Errorf("the next ID is %d", id)
+	}
+}

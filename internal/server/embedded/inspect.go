@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/storage/natsfile"
 	"github.com/taskledger/taskledger/internal/storage/natslog"
@@ -31,7 +32,7 @@ func inspect(folder local.Folder) (map[string]inspected, error) {
 	slices.Sort(names)
 	ledgers := map[string]inspected{}
 	for _, name := range slices.Compact(names) {
-		acknowledged, err := folder.Acknowledged(name)
+		acknowledged, err := acknowledgedHead(folder, name)
 		if err != nil {
 			return nil, err
 		}
@@ -43,4 +44,18 @@ func inspect(folder local.Folder) (map[string]inspected, error) {
 		ledgers[name] = found
 	}
 	return ledgers, nil
+}
+
+// acknowledgedHead falls back on the snapshot if the head file is lost, so that
+// what the snapshot vouches for is never set aside as unfinished.
+func acknowledgedHead(folder local.Folder, ledger string) (events.Head, error) {
+	head, err := folder.Acknowledged(ledger)
+	if err != nil || head.Seq > 0 {
+		return head, err
+	}
+	saved, err := snapshot.Load(folder.Snapshot(ledger), nil)
+	if err == nil && filesOf(folder, ledger).HasID(saved.Cursor.Stream) {
+		head = saved.Cursor.Head
+	}
+	return head, nil
 }

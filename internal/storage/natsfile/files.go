@@ -126,6 +126,12 @@ func (f Files) MayHaveID(id int64) bool {
 	return err != nil || json.Unmarshal(text, &meta) != nil || meta.Created.UnixMicro() == id
 }
 
+// HasID is MayHaveID for a stream whose settings are there and sound.
+func (f Files) HasID(id int64) bool {
+	_, err := f.meta()
+	return err == nil && f.MayHaveID(id)
+}
+
 // meta reads the stream's settings, and checks them as NATS would.
 func (f Files) meta() ([]byte, error) {
 	text, err := os.ReadFile(f.MetaPath())

@@ -18,17 +18,14 @@ import (
 type Inspection struct {
 	// Flaw, if any, is what ends the intact part.
 	Flaw *events.Damage
-	// Torn is set if the flaw is that the last block ends in part of a record.
-	Torn *TornBlock
+	// Unfinished is set if the flaw is what a crash or a power cut leaves of the last append.
+	Unfinished []Tail
+	// StaleIndex is the path of NATS's index, if that may count messages beyond the intact
+	// part. NATS would take those for deleted, and leave a gap for them.
+	StaleIndex string
 	// In the intact part, whole is the last event of a whole command, and tip the
 	// last event at all.
 	whole, tip uint64
-}
-
-// TornBlock is a block file whose last write was cut off.
-type TornBlock struct {
-	Path       string
-	IntactSize int64
 }
 
 // DamageUpTo says what is wrong with the events up to a head. Beyond it, a running
@@ -46,32 +43,37 @@ func (i Inspection) DamageUpTo(acknowledged events.Head) error {
 // Inspect checks every record of the stream.
 func (f Files) Inspect() (found Inspection, err error) {
 	blocks, err := f.summarize()
-	if err != nil || len(blocks) == 0 {
+	if err != nil {
 		return found, err
 	}
-	if _, err := f.meta(); err != nil {
+	if _, err := f.meta(); err != nil && len(blocks) > 0 {
 		found.Flaw = &events.Damage{Seq: 1, Reason: "cannot be read, nor any other: " + err.Error()}
 		return found, nil //nolint:nilerr // it is the flaw
 	}
 	next, reason := uint64(1), ""
+	var flawed []blockSummary
 	for i, b := range blocks {
 		if b.intact > 0 && b.first != next {
-			blocks, reason = blocks[:i], "is missing, with what should come before "+b.path
+			flawed, blocks, reason = blocks[i:], blocks[:i], "is missing, with what should come before "+b.path
+			flawed[0].intact = 0
 			break
 		}
 		next += b.count
 		if b.intact < b.size {
-			if i == len(blocks)-1 && !b.goesOn {
-				found.Torn = &TornBlock{Path: b.path, IntactSize: int64(b.intact)}
-			}
+			flawed = blocks[i:]
 			blocks, reason = blocks[:i+1], fmt.Sprintf("is altered or cut off, at byte %d of %s", b.intact, b.path)
 			break
 		}
 	}
-	found.whole, found.tip, err = lastEvents(blocks)
-	if reason != "" {
-		found.Flaw = &events.Damage{Seq: found.tip + 1, Reason: reason}
+	if reason != "" || f.indexedThrough() >= next {
+		found.StaleIndex = f.indexPath()
 	}
+	found.whole, found.tip, err = lastEvents(blocks)
+	if err != nil || reason == "" {
+		return found, err
+	}
+	found.Flaw = &events.Damage{Seq: found.tip + 1, Reason: reason}
+	found.Unfinished, err = unfinished(flawed, next)
 	return found, err
 }
 
@@ -80,8 +82,6 @@ type blockSummary struct {
 	block
 	first, count uint64
 	intact, size int // in bytes
-	// goesOn says that there is an intact record beyond that run.
-	goesOn bool
 }
 
 // summarize checks every record of the blocks that are not empty.
@@ -116,8 +116,7 @@ func (b block) summarize(buffer *bytes.Buffer) (blockSummary, error) {
 		if summary.count == 0 {
 			summary.first = record.position
 		}
-		summary.goesOn = record.start != summary.intact || record.position != summary.first+summary.count
-		if summary.goesOn {
+		if record.start != summary.intact || record.position != summary.first+summary.count {
 			break
 		}
 		summary.intact, summary.count = record.end, summary.count+1

@@ -33,9 +33,14 @@ type rawRecord struct {
 }
 
 func (r rawRecord) message() storage.Message {
-	_, value, _ := bytes.Cut(r.header, []byte("\r\n"+storage.PositionHeader+": "))
+	return storage.Message{Position: r.position, MeantFor: r.field("\r\n" + storage.PositionHeader + ": "), Data: r.data}
+}
+
+// field gives the rest of the header line that begins with prefix.
+func (r rawRecord) field(prefix string) string {
+	_, value, _ := bytes.Cut(r.header, []byte(prefix))
 	value, _, _ = bytes.Cut(value, []byte("\r\n"))
-	return storage.Message{Position: r.position, MeantFor: string(value), Data: r.data}
+	return string(value)
 }
 
 func blockSum(stream string, index int) hash.Hash64 {

@@ -3,6 +3,7 @@ package natslog
 import (
 	"context"
 	"iter"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -81,6 +82,9 @@ func (e *Embedded) send(ctx context.Context, after uint64, messages []*nats.Msg)
 // is refused, so are all that follow. That is safe only because nothing else can
 // publish to an embedded stream.
 func (e *Embedded) pipeline(ctx context.Context, after uint64, messages []*nats.Msg) error {
+	for _, message := range messages[1:] {
+		message.Header.Set(natsfile.SyncedHeader, strconv.FormatUint(after, 10))
+	}
 	last := len(messages) - 1
 	for i, message := range messages[:last] {
 		expectAfter(message, after+uint64(i))

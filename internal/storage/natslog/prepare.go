@@ -3,8 +3,12 @@ package natslog
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/storage/natsfile"
@@ -30,8 +34,8 @@ func Ledgers(store string) []string {
 	return names
 }
 
-// Prepare comes before NATS opens the store. It trims a write that a crash left
-// torn, which nobody was told of. Any other flaw gives an *events.Damage, and
+// Prepare comes before NATS opens the store. It sets aside an append that a crash or
+// a power cut left unfinished, which nobody was told of. Any other flaw gives an *events.Damage, and
 // the stream is hidden from NATS, whose recovery would cut off all that follows.
 func Prepare(files natsfile.Files, acknowledged events.Head) error {
 	if err := checkAndTrim(files, acknowledged); err != nil {
@@ -55,11 +59,43 @@ func checkAndTrim(files natsfile.Files, acknowledged events.Head) error {
 	if err := found.DamageUpTo(acknowledged); err != nil {
 		return err
 	}
-	switch {
-	case found.Flaw == nil:
-		return nil
-	case found.Torn != nil:
-		return os.Truncate(found.Torn.Path, found.Torn.IntactSize)
+	if found.Flaw != nil && found.Unfinished == nil {
+		return found.Flaw
 	}
-	return found.Flaw
+	if found.StaleIndex == "" {
+		return nil
+	}
+	return setAside(files, found)
+}
+
+// setAside moves all that follows the intact part out of the stream. It goes from the
+// end, so that being interrupted leaves an append that is still only unfinished.
+func setAside(files natsfile.Files, found natsfile.Inspection) error {
+	kept := filepath.Join(files.Store, "unfinished", files.Stream+time.Now().UTC().Format("-20060102T150405.000Z"))
+	tails := slices.Concat(found.Unfinished, []natsfile.Tail{{Path: found.StaleIndex}})
+	for _, tail := range slices.Backward(tails) {
+		if err := moveTail(tail, kept); err != nil {
+			return err
+		}
+	}
+	return disk.Sync(filepath.Dir(found.StaleIndex))
+}
+
+func moveTail(tail natsfile.Tail, to string) error {
+	content, err := os.ReadFile(tail.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // NATS has not written its index yet
+	} else if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%s.from-%d", filepath.Base(tail.Path), tail.From)
+	err = errors.Join(os.MkdirAll(to, 0o700), disk.ReplaceDurably(filepath.Join(to, name), content[tail.From:], 0o600))
+	// A full disk is a usual cause of a torn record, and must not keep the ledger shut for want of its copy.
+	if err != nil && tail.HasRecords {
+		return err
+	}
+	if tail.From == 0 {
+		return os.Remove(tail.Path)
+	}
+	return errors.Join(os.Truncate(tail.Path, int64(tail.From)), disk.Sync(tail.Path))
 }
