@@ -31,6 +31,11 @@ type Options struct {
 	// TLSCA is the file of an authority to trust in place of the system's.
 	// TLSCert and TLSKey are the files of a client certificate.
 	TLSCA, TLSCert, TLSKey string
+	// TLSFirst is for a NATS system with `tls { handshake_first: true }`.
+	TLSFirst bool
+	// Domain is the JetStream domain that holds the ledger, if that is not the one
+	// of the server at NATS. Only `serve` and `doctor` need it.
+	Domain string
 	// Export answers queries in place of any server, with "now" as the time of
 	// its last event. See replay.Open.
 	Export *replay.Ledger
@@ -72,6 +77,10 @@ func (o Options) withEnv() Options {
 	fill(&o.TLSCA, envvar.TLSCA)
 	fill(&o.TLSCert, envvar.TLSCert)
 	fill(&o.TLSKey, envvar.TLSKey)
+	if first, _ := strconv.ParseBool(envvar.TLSFirst.Get()); first {
+		o.TLSFirst = true
+	}
+	fill(&o.Domain, envvar.Domain)
 	fill(&o.Ledger, envvar.Ledger)
 	fill(&o.List, envvar.List)
 	fill(&o.Agent, envvar.Agent)
@@ -79,11 +88,18 @@ func (o Options) withEnv() Options {
 }
 
 // Remote is an external NATS system, and the files with which to sign in to it.
-type Remote struct{ URL, Creds, TLSCA, TLSCert, TLSKey string }
+type Remote struct {
+	URL, Creds, TLSCA, TLSCert, TLSKey string
+	TLSFirst                           bool
+	Domain                             string
+}
 
 // Remote gathers the options about an external NATS system. Its URL is empty if they name none.
 func (o Options) Remote() Remote {
-	return Remote{URL: o.NATS, Creds: o.Creds, TLSCA: o.TLSCA, TLSCert: o.TLSCert, TLSKey: o.TLSKey}
+	return Remote{
+		URL: o.NATS, Creds: o.Creds, TLSCA: o.TLSCA, TLSCert: o.TLSCert, TLSKey: o.TLSKey,
+		TLSFirst: o.TLSFirst, Domain: o.Domain,
+	}
 }
 
 // workersClaim gives the claim of the `taskledger work` that started this process,
@@ -108,5 +124,6 @@ func (o Options) workersClaim() Held {
 func (o Options) withSaved() (Options, error) {
 	r, err := local.Folder(o.Dir).Remote(local.Remote(o.Remote()))
 	o.NATS, o.Creds, o.TLSCA, o.TLSCert, o.TLSKey = r.URL, r.Creds, r.TLSCA, r.TLSCert, r.TLSKey
+	o.TLSFirst, o.Domain = r.TLSFirst, r.Domain
 	return o, err
 }

@@ -14,17 +14,19 @@ const Prefix = "TASKLEDGER_"
 
 // These stand for the global flags of the same names.
 const (
-	Dir     Name = Prefix + "DIR"
-	NATS    Name = Prefix + "NATS"
-	Creds   Name = Prefix + "CREDS"
-	TLSCA   Name = Prefix + "TLS_CA"
-	TLSCert Name = Prefix + "TLS_CERT"
-	TLSKey  Name = Prefix + "TLS_KEY"
-	Ledger  Name = Prefix + "LEDGER"
-	List    Name = Prefix + "LIST"
-	Agent   Name = Prefix + "AGENT"
-	JSON    Name = Prefix + "JSON"
-	Timeout Name = Prefix + "TIMEOUT"
+	Dir      Name = Prefix + "DIR"
+	NATS     Name = Prefix + "NATS"
+	Creds    Name = Prefix + "CREDS"
+	TLSCA    Name = Prefix + "TLS_CA"
+	TLSCert  Name = Prefix + "TLS_CERT"
+	TLSKey   Name = Prefix + "TLS_KEY"
+	TLSFirst Name = Prefix + "TLS_FIRST"
+	Domain   Name = Prefix + "DOMAIN"
+	Ledger   Name = Prefix + "LEDGER"
+	List     Name = Prefix + "LIST"
+	Agent    Name = Prefix + "AGENT"
+	JSON     Name = Prefix + "JSON"
+	Timeout  Name = Prefix + "TIMEOUT"
 )
 
 // A worker sets these for its command.
@@ -51,12 +53,14 @@ const (
 
 // Flags lists the variables that stand for global flags.
 func Flags() []Name {
-	return []Name{Dir, NATS, Creds, TLSCA, TLSCert, TLSKey, Ledger, List, Agent, JSON, Timeout}
+	return []Name{Dir, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain, Ledger, List, Agent, JSON, Timeout}
 }
 
 // Held lists the variables that lead a process to its worker's ledger and claim.
 func Held() []Name {
-	return []Name{Task, Claim, ClaimDir, Agent, Dir, Ledger, List, NATS, Creds, TLSCA, TLSCert, TLSKey, Host}
+	return []Name{
+		Task, Claim, ClaimDir, Agent, Dir, Ledger, List, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain, Host,
+	}
 }
 
 // Get gives the variable's value, or "".

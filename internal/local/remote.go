@@ -23,11 +23,15 @@ type Remote struct {
 	// URL may name several servers, with commas. It may hold a password, so
 	// only Redacted is ever shown.
 	URL string `json:"url"`
-	// The rest are paths.
+	// These are paths.
 	Creds   string `json:"creds,omitempty"`
 	TLSCA   string `json:"tlsCa,omitempty"`
 	TLSCert string `json:"tlsCert,omitempty"`
 	TLSKey  string `json:"tlsKey,omitempty"`
+	// TLSFirst begins with TLS, without waiting for the server's greeting.
+	TLSFirst bool `json:"tlsFirst,omitempty"`
+	// Domain is the JetStream domain of the streams. The default is the connected server's.
+	Domain string `json:"domain,omitempty"`
 }
 
 // Remote completes what the caller gave with what was saved in the folder.
@@ -52,6 +56,7 @@ func (f Folder) Remote(given Remote) (Remote, error) {
 	return Remote{
 		URL: saved.URL, Creds: cmp.Or(given.Creds, saved.Creds), TLSCA: cmp.Or(given.TLSCA, saved.TLSCA),
 		TLSCert: cmp.Or(given.TLSCert, saved.TLSCert), TLSKey: cmp.Or(given.TLSKey, saved.TLSKey),
+		TLSFirst: given.TLSFirst || saved.TLSFirst, Domain: cmp.Or(given.Domain, saved.Domain),
 	}, nil
 }
 

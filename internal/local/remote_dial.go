@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"time"
 
@@ -18,12 +20,19 @@ import (
 // as long, which is less than NATS takes to elect new leaders.
 const pingEvery = 2 * time.Second
 
+// notInToken is what one part of a NATS subject cannot hold.
+const notInToken = ".*> \t\r\n"
+
 // Dial makes a connection that moves to another node when its own fails. An
 // error with a code is final; any other is worth another try.
 func (r Remote) Dial(more ...nats.Option) (*nats.Conn, error) {
 	servers, err := r.Servers()
 	if err != nil {
 		return nil, err
+	}
+	if strings.ContainsAny(r.Domain, notInToken) {
+		return nil, commands.Invalid.Errorf("%q is not the name of a JetStream domain", r.Domain).
+			WithHint("Give --domain the `domain` in the jetstream block of the servers that hold the ledger.")
 	}
 	settings := nats.GetDefaultOptions()
 	settings.Name, settings.PingInterval = "taskledger", pingEvery
@@ -62,6 +71,9 @@ func (r Remote) security() (options []nats.Option) {
 	if r.TLSCert != "" || r.TLSKey != "" {
 		options = append(options, nats.ClientCert(r.TLSCert, r.TLSKey))
 	}
+	if r.TLSFirst {
+		options = append(options, nats.TLSHandshakeFirst())
+	}
 	return options
 }
 
@@ -89,7 +101,7 @@ func (r Remote) signIn(settings *nats.Options) error {
 // inboxOf gives each user reply subjects of its own, which a system can then
 // keep others from reading.
 func inboxOf(user string) string {
-	if user == "" || strings.ContainsAny(user, ".*> \t\r\n") {
+	if user == "" || strings.ContainsAny(user, notInToken) {
 		return ""
 	}
 	return "_INBOX." + user
@@ -117,5 +129,20 @@ func (r Remote) explain(err error) error {
 		return commands.Unavailable.Errorf("cannot make a trusted connection to NATS at %s: %v", r.Redacted(), err).
 			WithHint("Check that the server has TLS, and give the certificate of its authority with --tls-ca.")
 	}
+	if _, greeted := errors.AsType[tls.RecordHeaderError](err); greeted && r.TLSFirst {
+		return commands.Invalid.Errorf("NATS at %s does not begin with TLS", r.Redacted()).
+			WithHint("Leave out --tls-first, or run `taskledger connect` again without it.")
+	}
+	if !r.TLSFirst && silent(err) {
+		// A frozen node is silent too, so this is worth another try.
+		return fmt.Errorf("NATS at %s sent no greeting (%w); if it has `tls { handshake_first: true }`, add --tls-first",
+			r.Redacted(), err)
+	}
 	return fmt.Errorf("cannot reach NATS at %s: %w", r.Redacted(), err)
+}
+
+// silent reports whether a server took the connection and then said nothing.
+func silent(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return errors.Is(err, io.EOF) || ok && failed.Op == "read"
 }

@@ -180,8 +180,11 @@ func (a *attempt) runStep(ctx context.Context, s step) error {
 func workerEnv(options client.Options) []string {
 	// A command may set TASKLEDGER_DIR for a ledger of its own, as a test suite does.
 	env := append(os.Environ(), envvar.Dir.Is(options.Dir), envvar.ClaimDir.Is(options.Dir),
-		envvar.NATS.Is(options.NATS),
+		envvar.NATS.Is(options.NATS), envvar.Domain.Is(options.Domain),
 		envvar.Ledger.Is(options.Ledger), envvar.List.Is(options.List), envvar.Agent.Is(options.Agent))
+	if options.TLSFirst {
+		env = append(env, envvar.TLSFirst.Is("true"))
+	}
 	for name, file := range map[envvar.Name]string{
 		envvar.Creds: options.Creds, envvar.TLSCA: options.TLSCA,
 		envvar.TLSCert: options.TLSCert, envvar.TLSKey: options.TLSKey,

@@ -12,10 +12,11 @@ import (
 	"github.com/taskledger/taskledger/internal/testkit/testcluster"
 )
 
-// The scripts have three more commands:
+// The scripts have four more commands:
 //
 //	nats VAR CONF…   starts a lone server with those lines of configuration;
 //	                 sets $VAR and $VAR_MONITOR to its addresses
+//	certificate      makes tls/ca.pem, and node.pem and node.key in tls/n1
 //	fetch ADDRESS    prints a page
 //	address VAR      sets $VAR to a free address
 func TestScripts(t *testing.T) {
@@ -23,6 +24,9 @@ func TestScripts(t *testing.T) {
 	testbed.Scripts(t, testscript.Params{Dir: "testdata/script", Cmds: testbed.ScriptCommands{
 		"address": func(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Setenv(args[0], testcluster.FreeAddress())
+		},
+		"certificate": func(ts *testscript.TestScript, _ bool, _ []string) {
+			ts.Check(testcluster.Folder(ts.MkAbs("tls")).Configure(testcluster.Plan(1)))
 		},
 		"fetch": func(ts *testscript.TestScript, _ bool, args []string) {
 			_, body := get(t, args[0])

@@ -31,9 +31,9 @@ func connectVerb(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "connect URL",
 		Short: "Use an external NATS system from now on",
-		Long: `Use an external NATS system from now on. The URL and the paths of the credentials
-and TLS files are saved in the ledger's folder, so that a lost variable cannot
-start a private ledger beside the shared one.
+		Long: `Use an external NATS system from now on. The URL, --domain, --tls-first and the
+paths of the credentials and TLS files are saved in the ledger's folder, so that a
+lost variable cannot start a private ledger beside the shared one.
 
 To bring the folder's own ledger along, export it first and restore it afterwards.`,
 		Example: `  taskledger connect tls://n1:4222,tls://n2:4222,tls://n3:4222 --creds ann.creds --tls-ca ca.pem

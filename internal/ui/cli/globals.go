@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -32,6 +33,8 @@ func (a *app) addGlobals(root *cobra.Command) {
 	flags.StringVar(&a.options.TLSCert, "tls-cert", "",
 		"client certificate `FILE`, for a NATS system that asks for one")
 	flags.StringVar(&a.options.TLSKey, "tls-key", "", "the client certificate's key `FILE`")
+	flags.BoolVar(&a.options.TLSFirst, "tls-first", false, "begin with TLS, for a NATS system with handshake_first")
+	flags.StringVar(&a.options.Domain, "domain", "", "the ledger is in the JetStream domain `NAME`, as behind a leaf node")
 	flags.StringVar(&a.options.Ledger, "ledger", "", "the ledger's `NAME` (default main)")
 	flags.StringVar(&a.options.List, "list", "", "the list's `NAME` (default default)")
 	flags.StringVar(&a.options.Agent, "agent", "", "act as `NAME` (default: the OS user)")
@@ -50,7 +53,7 @@ func (a *app) readEnv(cmd *cobra.Command) error {
 		flag := cmd.Flags().Lookup(variable.Flag())
 		overrides := workersWin && slices.Contains(envvar.Held(), variable)
 		if value := variable.Get(); overrides || value != "" && !flag.Changed {
-			if err := flag.Value.Set(value); err != nil {
+			if err := flag.Value.Set(cmp.Or(value, flag.DefValue)); err != nil {
 				return fmt.Errorf("%s: %w", variable, err)
 			}
 		} else if flag.Changed && flag.Value.Type() == "string" && flag.Value.String() == "" {

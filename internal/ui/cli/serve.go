@@ -142,7 +142,8 @@ func (a *app) serve(ctx context.Context, options client.Options, s serving) erro
 		}
 		// Without the saved URL, a command that is given this folder would start a private ledger in it.
 		if saved, err := folder.Remote(local.Remote{}); err == nil && saved.URL == "" && !folder.Exists() {
-			if err := folder.SaveRemote(local.Remote{URL: options.NATS}); err != nil {
+			where := local.Remote{URL: options.NATS, Domain: options.Domain, TLSFirst: options.TLSFirst}
+			if err := folder.SaveRemote(where); err != nil {
 				return err
 			}
 		}

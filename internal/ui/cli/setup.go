@@ -111,6 +111,7 @@ func hostSettings(o client.Options, withAgent bool) (flags []string, err error) 
 	}{
 		{"--dir", o.Dir, true}, {"--nats", o.NATS, false}, {"--creds", o.Creds, true},
 		{"--tls-ca", o.TLSCA, true}, {"--tls-cert", o.TLSCert, true}, {"--tls-key", o.TLSKey, true},
+		{"--domain", o.Domain, false},
 		{"--ledger", o.Ledger, false}, {"--list", o.List, false}, {"--agent", o.Agent, false},
 	} {
 		if setting.value == "" {
@@ -122,6 +123,9 @@ func hostSettings(o client.Options, withAgent bool) (flags []string, err error) 
 			}
 		}
 		flags = append(flags, setting.flag, setting.value)
+	}
+	if o.TLSFirst {
+		flags = append(flags, "--tls-first")
 	}
 	return flags, nil
 }
