@@ -10,8 +10,10 @@ import (
 	"cmp"
 	"os/user"
 	"path/filepath"
+	"strings"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/transport"
@@ -58,10 +60,14 @@ func Open(options Options) (_ *Client, err error) {
 }
 
 func osUser() string {
-	if current, err := user.Current(); err == nil {
-		return current.Username
+	current, err := user.Current()
+	switch {
+	case err != nil:
+		return "anonymous"
+	case strings.EqualFold(current.Username, events.WriterName):
+		return current.Username + "-user" // a service account must not pass for the writer
 	}
-	return "anonymous"
+	return current.Username
 }
 
 // InList returns a client for another list, which shares c's connection.

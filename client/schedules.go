@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thlib/go-timezone-local/tzlocal"
+
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/projections"
@@ -42,7 +44,7 @@ func (c *Client) Wakeup(ctx context.Context, wakeup commands.Wakeup) (commands.W
 func localZone() (string, error) {
 	name, set := os.LookupEnv("TZ")
 	if !set {
-		name, _ = os.Readlink("/etc/localtime")
+		name, _ = tzlocal.LocalTZ()
 	}
 	if _, inDatabase, ok := strings.Cut(name, "zoneinfo/"); ok {
 		name = inDatabase
@@ -56,5 +58,5 @@ func localZone() (string, error) {
 		return "UTC", nil
 	}
 	return "", commands.Invalid.Errorf("this machine's time zone has no name that can be recorded").
-		WithHint("Give one with --zone or TZ, such as Europe/Berlin.")
+		WithHint("Give the schedule a zone, or set TZ to one, such as Europe/Berlin.")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/version"
 )
@@ -21,6 +22,8 @@ type Status struct {
 	Seq uint64 `json:"seq"`
 	// Damage says why the ledger cannot be used, if it cannot.
 	Damage string `json:"damage,omitempty"`
+	// Ahead is how far the ledger's latest time lies ahead of the writer's clock, if that is far.
+	Ahead events.Duration `json:"ahead,omitempty"`
 }
 
 // Status says whether a writer is running. It never starts one.
@@ -34,6 +37,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 		Version: cmp.Or(found.Version, version.Version),
 		Seq:     found.Seq,
 		Damage:  found.Damage,
+		Ahead:   found.Ahead,
 	}, err
 }
 

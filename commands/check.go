@@ -32,7 +32,12 @@ func CleanName(kind, name string) (string, error) {
 // CleanAgent checks an agent's name, and trims it.
 func CleanAgent(name string) (string, error) {
 	var c checker
-	return c.required("agent name", c.line("agent name", name, events.MaxName)), c.err
+	name = c.required("agent name", c.line("agent name", name, events.MaxName))
+	if strings.EqualFold(name, events.WriterName) {
+		c.fail(Invalid.Errorf("the name %s is kept for what the ledger does by itself", events.WriterName).
+			WithHint("Choose another agent name."))
+	}
+	return name, c.err
 }
 
 const lineBreaks = "\n\r\v\f\u0085\u2028\u2029"
@@ -110,18 +115,13 @@ func (c *checker) metadata(metadata events.Metadata) events.Metadata {
 		if events.IsNull(value) {
 			compact.WriteString("null")
 		} else if err := json.Compact(&compact, value); err != nil {
-			c.fail(
-				Invalid.Errorf("the metadata under %.80q is not JSON: %v", key, err).WithHint("Quote it as a string."),
-			)
+			c.fail(Invalid.Errorf("the metadata under %.80q is not JSON: %v", key, err).
+				WithHint("Quote it as a string."))
 			return nil
 		}
-		if 1+depth(compact.Bytes()) > events.MaxMetadataDepth {
-			c.fail(
-				TooLarge.Errorf(
-					"the metadata under %.80q is too deep: the limit is %d levels", key, events.MaxMetadataDepth,
-				).
-					WithHint("Flatten it."),
-			)
+		if events.NestsDeeper(compact.Bytes(), events.MaxMetadataDepth-1) {
+			c.fail(TooLarge.Errorf("the metadata under %.80q is too deep: the limit is %d levels",
+				key, events.MaxMetadataDepth).WithHint("Flatten it."))
 		}
 		clean[key] = compact.Bytes()
 	}
@@ -137,24 +137,4 @@ func (c *checker) metadataSize(metadata events.Metadata) {
 		c.fail(TooLarge.Errorf("the task's metadata would have %d bytes, and the limit is 64 KiB", len(text)).
 			WithHint("Put long text in the description or a note."))
 	}
-}
-
-// depth is how deeply valid JSON nests.
-func depth(value []byte) (deepest int) {
-	level, quoted := 0, false
-	for i := 0; i < len(value); i++ {
-		switch c := value[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			level++
-			deepest = max(deepest, level)
-		case c == '}' || c == ']':
-			level--
-		}
-	}
-	return deepest
 }

@@ -72,10 +72,12 @@ type Draft struct {
 // fill in the event's OccurredAt before it emits or reads again.
 func (d *Draft) Emit(id events.TaskID, data events.Data) *events.Event {
 	d.Events = append(d.Events, events.Event{Data: data, Envelope: events.Envelope{
-		Seq: d.base + uint64(len(d.Events)) + 1, Time: d.Now, List: d.Env.List, Type: data.Type(),
+		Seq: d.base + uint64(len(d.Events)) + 1, List: d.Env.List, Type: data.Type(),
 		Task: id, Actor: d.Actor, User: d.User, Session: d.Session,
 	}})
-	return &d.Events[len(d.Events)-1]
+	e := &d.Events[len(d.Events)-1]
+	e.Stamp(d.Now, d.state.Time)
+	return e
 }
 
 // State is the ledger with the events emitted so far. Only a command that

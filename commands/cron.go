@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,7 +28,17 @@ type timetable struct {
 	hourly bool
 }
 
-func (d *Draft) timetable(line, zone string) (t timetable, err error) {
+// needsBothDays applies the rule of cron(8): either day field is enough, unless one begins with *.
+// The library applies it too, but not to a * with a step.
+func needsBothDays(line string) bool {
+	fields := strings.Fields(line)
+	return len(fields) == len(cronFields) && (strings.HasPrefix(fields[2], "*/") || strings.HasPrefix(fields[4], "*/"))
+}
+
+// starBit is how the library marks a field that began with *.
+const starBit = 1 << 63
+
+func (d *Draft) timetable(line, zone string, bothDays bool) (t timetable, err error) {
 	t.zone, err = d.Zone(zone)
 	if err != nil || zone == "Local" {
 		return t, Invalid.Errorf("the zone %.80q is unknown", zone).
@@ -62,18 +73,36 @@ func (d *Draft) timetable(line, zone string) (t timetable, err error) {
 	if err != nil {
 		return t, Invalid.Errorf("%.200v", err).WithHint(cronHint)
 	}
+	if spec, ok := t.spec.(*cron.SpecSchedule); ok && bothDays {
+		spec.Dom |= starBit
+	}
 	return t, nil
 }
 
-// sundayAsZero rewrites the day 7, which cron takes and the library does not.
+var dayNumbers = strings.NewReplacer(
+	"sun", "0", "mon", "1", "tue", "2", "wed", "3", "thu", "4", "fri", "5", "sat", "6",
+)
+
+// sundayAsZero rewrites the Sunday that ends a week, which cron takes and the library does not.
 func sundayAsZero(field string) string {
 	items := strings.Split(field, ",")
 	for i, item := range items {
-		if first, toSunday := strings.CutSuffix(item, "-7"); item == "7" {
-			items[i] = "0"
-		} else if toSunday {
-			items[i] = first + "-6,0"
+		days, stepText, stepped := strings.Cut(dayNumbers.Replace(strings.ToLower(item)), "/")
+		firstText, lastText, _ := strings.Cut(days, "-")
+		if !stepped {
+			stepText = "1"
 		}
+		first, firstErr := strconv.ParseUint(firstText, 10, 3)
+		step, stepErr := strconv.ParseUint(stepText, 10, 8)
+		toSunday := days == "7" || lastText == "7" || lastText == "0" && first > 0
+		if firstErr != nil || stepErr != nil || step == 0 || !toSunday {
+			continue
+		}
+		var each []string
+		for day := first; day <= 7; day += step {
+			each = append(each, strconv.FormatUint(day%7, 10))
+		}
+		items[i] = strings.Join(each, ",")
 	}
 	return strings.Join(items, ",")
 }
@@ -90,9 +119,8 @@ func (t timetable) next(before, now events.Time) events.Time {
 	// A fixed time of day is reckoned on the wall clock, so that it comes once
 	// on a day that repeats it, and still comes on a day that skips it.
 	_, offset := now.Std().In(t.zone).Zone()
-	for wall := t.spec.Next(
-		now.Std().Add(time.Duration(offset) * time.Second),
-	); !wall.IsZero(); wall = t.spec.Next(wall) {
+	start := now.Std().Add(time.Duration(offset) * time.Second)
+	for wall := t.spec.Next(start); !wall.IsZero(); wall = t.spec.Next(wall) {
 		if tick := events.TimeOf(firstReached(wall, t.zone)); tick > now {
 			return tick
 		}

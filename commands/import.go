@@ -196,7 +196,7 @@ func (im *importer) rewrite(rewrite *Rewrite, at events.Time) {
 		}
 		m := im.open(&Item{Key: key, At: at})
 		switch task := m.task(); {
-		case task.Status == projections.Deleted:
+		case task == nil || task.Status == projections.Deleted:
 		case m.statusIsLedgers() && task.Status != projections.Pending:
 			m.warn("it is gone from the source, but is %s here; it stays", task.Status)
 		default:
@@ -240,7 +240,7 @@ func (c Import) Reply(o Outcome) (Imported, error) {
 // event, so that it can still arrive with a later file.
 func (c Import) passedOver(list *projections.List, item *Item) (warnings []string) {
 	m := readMark(list.Mark(taskKey(c.Source, item.Key)))
-	if item.Call != "" || m.id == 0 {
+	if item.Call != "" || list.Task(m.id) == nil {
 		return nil
 	}
 	if m.outdates(item) {

@@ -109,7 +109,11 @@ func (im *importer) set(key, value string) bool {
 
 // find returns the task that the source knows by key, or zero.
 func (im *importer) find(key string) events.TaskID {
-	return markedTask(im.get(taskKey(im.source, key)))
+	id := markedTask(im.get(taskKey(im.source, key)))
+	if im.List().Task(id) == nil {
+		return 0
+	}
+	return id
 }
 
 // keys lists the source's keys that have a prefix.

@@ -17,10 +17,16 @@ type merger struct {
 	*importer
 	mark
 	item *Item
+	// refill says that the task is a repair's placeholder, so the source's values all count as new.
+	refill bool
 }
 
 func (im *importer) open(item *Item) *merger {
-	return &merger{importer: im, mark: readMark(im.get(taskKey(im.source, item.Key))), item: item}
+	m := &merger{importer: im, mark: readMark(im.get(taskKey(im.source, item.Key))), item: item}
+	if m.task() == nil {
+		m.mark = readMark("") // a repair may have lost the task that the mark names
+	}
+	return m
 }
 
 func (im *importer) merge(item *Item) (err error) {
@@ -42,11 +48,12 @@ func (im *importer) merge(item *Item) (err error) {
 	}
 	// Live calls come in any order, so a creation may find its stand-in.
 	if late := item.At == 0 && m.said("stand-in", "true"); m.id == 0 || item.New && !late {
-		err = m.create()
+		err = m.bring()
 	} else if item.New {
 		m.record("stand-in", "")
 	}
 	if err == nil {
+		m.refill = item.Whole && m.task().Subject == placeholderSubject && m.task().Status.Open()
 		err = m.edit()
 	}
 	if err != nil {
@@ -103,6 +110,9 @@ func (m *merger) conflict(field string) {
 // takes records what the source says about a field, and reports whether the
 // ledger is to follow.
 func (m *merger) takes(field, ledger, source string) bool {
+	if m.refill {
+		m.record(field, ledger)
+	}
 	if m.said(field, source) {
 		return false
 	}
@@ -161,6 +171,15 @@ func valueOf[T any](given *T) (value T) {
 		value = *given
 	}
 	return value
+}
+
+// bring gives the item a task.
+func (m *merger) bring() error {
+	adopted := m.adoptStray()
+	if adopted {
+		return nil
+	}
+	return m.create()
 }
 
 func (m *merger) create() error {

@@ -122,7 +122,7 @@ func (c RenewRun) Reply(o Outcome) (Renewal, error) {
 	case run.Attempt == 0, task.Status == projections.Deleted:
 	case task.Token == run.Attempt:
 		renewal.Claim = task.Status
-	case task.Attempts.GaveBack == run.Attempt && o.Now.Sub(task.Attempts.GaveBackAt) < lastWordsTime:
+	case task.Attempts.GaveBack == run.Attempt && o.Now.Sub(task.Attempts.GaveBackAt).Abs() < lastWordsTime:
 		renewal.Claim = projections.Pending
 	}
 	return renewal, nil
@@ -168,6 +168,9 @@ func (c EndRun) Decide(d *Draft) error {
 	return nil
 }
 
+// maxUsage bounds a run's tokens and its cost, so that their sums are still numbers.
+const maxUsage = 1e12
+
 func checkUsage(given *events.Usage) (*events.Usage, error) {
 	if given == nil {
 		return nil, nil
@@ -176,8 +179,10 @@ func checkUsage(given *events.Usage) (*events.Usage, error) {
 	usage := *given
 	usage.Session = check.line("session", usage.Session, events.MaxName)
 	usage.Resume = check.line("resume line", usage.Resume, 3*maxPath)
-	if usage.InputTokens < 0 || usage.OutputTokens < 0 || usage.CostUSD < 0 {
-		check.fail(Invalid.Errorf("a run's usage is negative").WithHint("Give zero for what is not known."))
+	tokensFit := min(usage.InputTokens, usage.OutputTokens) >= 0 && max(usage.InputTokens, usage.OutputTokens) <= maxUsage
+	if costFits := usage.CostUSD >= 0 && usage.CostUSD <= maxUsage; !tokensFit || !costFits {
+		check.fail(Invalid.Errorf("a run's usage is negative or beyond belief").
+			WithHint("Give zero for what is not known."))
 	}
 	return &usage, check.err
 }

@@ -41,7 +41,8 @@ func (c Schedule) Decide(d *Draft) error {
 	if check.err != nil {
 		return check.err
 	}
-	timetable, err := d.timetable(scheduled.Cron, scheduled.Zone)
+	scheduled.BothDays = needsBothDays(scheduled.Cron)
+	timetable, err := d.timetable(scheduled.Cron, scheduled.Zone, scheduled.BothDays)
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func (c tick) Decide(d *Draft) error {
 	var next events.Time
 	ending := "done"
 	if schedule.Recurring {
-		timetable, err := d.timetable(schedule.Cron, schedule.Zone)
+		timetable, err := d.timetable(schedule.Cron, schedule.Zone, schedule.BothDays)
 		if err != nil {
 			return err
 		}

@@ -46,12 +46,27 @@ func TestTicks(t *testing.T) {
 		{"an hourly line follows elapsed time", "2027-11-07T04:40:00Z", "America/New_York", "30 * * * *",
 			"2027-11-07T05:30:00Z 2027-11-07T06:30:00Z 2027-11-07T07:30:00Z"},
 		{"7 is Sunday", "2027-01-02T10:00:00Z", "UTC", "0 9 * * 6-7", "2027-01-03T09:00:00Z 2027-01-09T09:00:00Z"},
+		{"a step can reach 7", "2027-01-01T10:00:00Z", "UTC", "0 9 * * 1-7/2",
+			"2027-01-03T09:00:00Z 2027-01-04T09:00:00Z 2027-01-06T09:00:00Z 2027-01-08T09:00:00Z"},
+		{"or miss it", "2027-01-02T10:00:00Z", "UTC", "0 9 * * tue-sun/2", "2027-01-05T09:00:00Z"},
+		{"a day field with * needs the other too", "2027-01-02T10:00:00Z", "UTC", "0 9 */2 * 1",
+			"2027-01-11T09:00:00Z 2027-01-25T09:00:00Z"},
+		{"otherwise either will do", "2027-01-02T10:00:00Z", "UTC", "0 9 1-31/2 * 1",
+			"2027-01-03T09:00:00Z 2027-01-04T09:00:00Z"},
 		{"an interval", "2027-01-02T10:00:07Z", "UTC", "@every 1d", "2027-01-03T10:00:07Z 2027-01-04T10:00:07Z"},
 	} {
 		want := strings.Fields(c.want)
 		if got := ticks(t, c.from, c.zone, c.line, len(want)); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", c.name, got, want)
 		}
+	}
+}
+
+func TestAScheduleOfFormat1KeepsItsDays(t *testing.T) {
+	s := given(t, fact{0, &events.Scheduled{Schedule: 1, Cron: "0 9 */2 * 1", Zone: "UTC", Prompt: "p", Next: epoch}})
+	s.when("taskledger", commands.Tick{Schedule: 1}).ok()
+	if next := s.state.Schedules.Get(1).NextFireAt; next != at(t, "2027-01-03T09:00:00Z") {
+		t.Fatalf("its next tick is at %s", next)
 	}
 }
 

@@ -139,7 +139,8 @@ func (c Reject) fail(d *Draft, task *projections.Task) error {
 	released := release(task, events.ReasonFailed)
 	released.Why, released.Run = phrase.Clip(c.Why, maxWhy), c.Run
 	if !released.Exhausted && c.Backoff > 0 {
-		released.RetryAt = d.Now.Add(c.Backoff.Std() << min(task.Failures, maxDoublings))
+		doublings := min(task.Failures, maxDoublings)
+		released.RetryAt = d.Now.Add(min(c.Backoff.Std(), events.MaxDuration>>doublings) << doublings)
 	}
 	d.Emit(task.ID, &events.Noted{Text: FailedPrefix + released.Why})
 	d.Emit(task.ID, released)

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/taskledger/taskledger/events"
@@ -31,8 +32,12 @@ func (w When) MarshalText() ([]byte, error) {
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (w *When) UnmarshalText(text []byte) error {
 	*w = When{}
-	if w.At.UnmarshalText(text) != nil && w.After.UnmarshalText(text) != nil {
-		return fmt.Errorf("%q is neither a time like 2027-01-02T10:00:00Z nor a delay like 2h", string(text))
+	err := w.At.UnmarshalText(text)
+	if errors.Is(err, events.ErrTimeRange) {
+		return err
+	}
+	if err != nil && w.After.UnmarshalText(text) != nil {
+		return fmt.Errorf("%q is neither a time like 2027-01-02T10:00:00Z nor a delay like 2h, of up to 100 years", string(text))
 	}
 	return nil
 }

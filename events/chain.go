@@ -40,11 +40,15 @@ type Record struct {
 	Hash string // SHA-256 of Raw, in hex
 }
 
-// Seal makes e the event that follows head.
+// Seal makes e the event that follows head. The record is read back from its bytes, so
+// that nothing is stored which a replay could not read, or would read otherwise.
 func Seal(e Event, head Head) (Record, error) {
 	e.Format, e.Type, e.Seq, e.Prev = Format, e.Data.Type(), head.Seq+1, head.Hash
 	raw, err := Marshal(&e)
-	return Record{Event: e, Raw: raw, Hash: hash(raw)}, err
+	if err != nil {
+		return Record{}, err
+	}
+	return Read(raw)
 }
 
 // Read decodes and hashes stored bytes. The record keeps raw.

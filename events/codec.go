@@ -35,6 +35,9 @@ func Marshal(value any) ([]byte, error) {
 // Decode reads an event from its stored bytes, and keeps no reference to them.
 // An event of a later format gives ErrNewerFormat.
 func Decode(raw []byte) (Event, error) {
+	if NestsDeeper(raw, MaxDepth) {
+		return Event{}, fmt.Errorf("not an event: it nests more than %d deep", MaxDepth)
+	}
 	var stored struct {
 		Envelope
 		Data json.RawMessage `json:"data"`

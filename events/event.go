@@ -4,6 +4,8 @@
 // The package is pure. It reads no clock, file, network or random source.
 package events
 
+import "cmp"
+
 // Format is the version of the stored form, written into every event as "v".
 // It rises with any new type or meaning, so that an older binary stops rather
 // than misreads.
@@ -27,6 +29,8 @@ type Envelope struct {
 	Seq    uint64 `json:"seq"` // counts the ledger's events from 1, with no gaps
 	ID     string `json:"id"`
 	Time   Time   `json:"time"` // never goes backward
+	// Clock is what the writer's clock showed, if that was earlier than Time: it has been set back.
+	Clock Time `json:"clock,omitempty"`
 	// OccurredAt is the source's time of an imported event.
 	OccurredAt Time   `json:"occurredAt,omitempty"`
 	List       string `json:"list"`
@@ -52,9 +56,15 @@ type Event struct {
 
 // When is the time at which the event took place: the source's time if it was
 // imported, else the time at which it was stored.
-func (e *Envelope) When() Time {
-	if e.OccurredAt != 0 {
-		return e.OccurredAt
+func (e *Envelope) When() Time { return cmp.Or(e.OccurredAt, e.StoredAt()) }
+
+// StoredAt is when the event was stored, by the writer's clock. Unlike Time, it can go backward.
+func (e *Envelope) StoredAt() Time { return cmp.Or(e.Clock, e.Time) }
+
+// Stamp dates an event that is stored at now, after one whose Time is previous.
+func (e *Envelope) Stamp(now, previous Time) {
+	e.Time, e.Clock = max(now, previous), 0
+	if now < previous {
+		e.Clock = now
 	}
-	return e.Time
 }

@@ -18,6 +18,10 @@ const (
 	MaxMetadata = 64 << 10
 	// MaxMetadataDepth keeps events readable by any JSON parser.
 	MaxMetadataDepth = 32
+	// MaxDepth bounds the nesting of a request or an event, with any metadata in it.
+	MaxDepth = 2 * MaxMetadataDepth
+	// MaxDuration bounds a lease, a delay or an age.
+	MaxDuration = 100 * 365 * 24 * time.Hour
 	// MaxEvents bounds one command. It is JetStream's limit on an atomic batch.
 	MaxEvents = 1000
 	// MaxRequest is NATS's default limit on a message, in bytes.

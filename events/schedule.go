@@ -4,10 +4,11 @@ import "fmt"
 
 // The types of event about schedules. Their list is the one that gets the tasks.
 var (
-	ScheduleCreated = define[Scheduled]("schedule.created")
-	ScheduleFired   = define[Fired]("schedule.fired")
-	ScheduleSkipped = define[Skipped]("schedule.skipped")
-	ScheduleEnded   = define[Unscheduled]("schedule.ended")
+	ScheduleCreated  = define[Scheduled]("schedule.created")
+	ScheduleFired    = define[Fired]("schedule.fired")
+	ScheduleSkipped  = define[Skipped]("schedule.skipped")
+	ScheduleReckoned = define[Reckoned]("schedule.reckoned")
+	ScheduleEnded    = define[Unscheduled]("schedule.ended")
 )
 
 // ScheduleID numbers a ledger's schedules from 1. Zero means no schedule.
@@ -40,6 +41,8 @@ type Scheduled struct {
 	Once     bool       `json:"once,omitempty"`
 	Next     Time       `json:"next"`
 	Expires  Time       `json:"expires,omitempty"`
+	// BothDays says that a tick needs both day fields to match, although both are restricted.
+	BothDays bool `json:"bothDays,omitempty"`
 }
 
 // Fired says that the tick due at Tick made the event's task.
@@ -58,6 +61,12 @@ type Skipped struct {
 	Unfinished TaskID     `json:"unfinished"`
 }
 
+// Reckoned gives a schedule a new next tick, since the clock that gave the last one ran ahead.
+type Reckoned struct {
+	Schedule ScheduleID `json:"schedule"`
+	Next     Time       `json:"next"`
+}
+
 // Unscheduled ends a schedule.
 type Unscheduled struct {
 	Schedule ScheduleID `json:"schedule"`
@@ -68,6 +77,7 @@ type Unscheduled struct {
 func (*Scheduled) Type() Type   { return ScheduleCreated }
 func (*Fired) Type() Type       { return ScheduleFired }
 func (*Skipped) Type() Type     { return ScheduleSkipped }
+func (*Reckoned) Type() Type    { return ScheduleReckoned }
 func (*Unscheduled) Type() Type { return ScheduleEnded }
 
 func (s *Scheduled) String() string {
@@ -80,6 +90,10 @@ func (f *Fired) String() string {
 
 func (s *Skipped) String() string {
 	return fmt.Sprintf("skipped a tick of %s: %s is unfinished", s.Schedule, s.Unfinished)
+}
+
+func (r *Reckoned) String() string {
+	return fmt.Sprintf("moved the next tick of %s to %s: the clock was set back", r.Schedule, r.Next)
 }
 
 func (u *Unscheduled) String() string { return fmt.Sprintf("ended %s: %s", u.Schedule, u.Reason) }

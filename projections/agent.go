@@ -47,7 +47,7 @@ func (s *State) applyAgents(e *events.Event, before, after *Task) {
 			s.agents.Set(name, agent)
 		}
 	}
-	change(e.Actor, func(a *Agent) { a.LastSeen = e.Time })
+	change(e.Actor, func(a *Agent) { a.LastSeen = e.StoredAt() })
 	var was, is *Claim
 	if before != nil {
 		was = before.Claim

@@ -11,6 +11,8 @@ type Attempts struct {
 	// Failure says why the last one that failed did so, and FailedRun has the output.
 	Failure   string
 	FailedRun events.RunID
+	// FailedAt is when, and RetryAt is the end of the backoff that it got, if any.
+	FailedAt, RetryAt events.Time
 	// GaveBack is the token of the last claim that a worker's model ended itself, at GaveBackAt.
 	GaveBack   uint64
 	GaveBackAt events.Time
@@ -29,6 +31,9 @@ type Submission struct {
 // HasSavedWork reports whether the task's Work waits to be checked and landed.
 func (t *Task) HasSavedWork() bool { return t.Submission != nil && t.Submission.Saved }
 
+// BacksOff reports whether the task's NotBefore is the end of a backoff, and not a time that someone gave.
+func (t *Task) BacksOff() bool { return t.NotBefore != 0 && t.NotBefore == t.Attempts.RetryAt }
+
 // Counts reports whether a claim that ends for this reason counts against the task.
 func (t *Task) Counts(reason events.Reason) bool {
 	return reason == events.ReasonFailed || reason == events.ReasonExpired && !t.HasSavedWork()
@@ -46,7 +51,7 @@ func (t *Task) claim(e *events.Event, c *events.Claimed) {
 func (t *Task) release(e *events.Event, r *events.Released) {
 	details := t.edit()
 	if t.Claim != nil && t.Claim.Joined && r.Reason == events.ReasonReleased && !r.Forced {
-		details.Attempts.GaveBack, details.Attempts.GaveBackAt = t.Token, e.Time
+		details.Attempts.GaveBack, details.Attempts.GaveBackAt = t.Token, e.StoredAt()
 	}
 	if r.KeptFor != "" && t.Claim != nil {
 		details.LeftAt = t.Claim.Origin
@@ -59,6 +64,7 @@ func (t *Task) release(e *events.Event, r *events.Released) {
 		details.Failures++
 		details.NotBefore = max(details.NotBefore, r.RetryAt)
 		details.Attempts.Failure, details.Attempts.FailedRun = r.Why, r.Run
+		details.Attempts.FailedAt, details.Attempts.RetryAt = e.StoredAt(), r.RetryAt
 	}
 	if r.Reason != events.ReasonOutage && !t.HasSavedWork() && !t.Waiting() {
 		details.Attempts.Returns++

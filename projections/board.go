@@ -39,7 +39,7 @@ func (l *List) Blocked() iter.Seq[*Task] {
 				return
 			}
 		}
-		l.queue.sleeping.Scan(func(s sleeper) bool { return yield(l.Task(s.id)) })
+		l.lookup(l.queue.waking(l.Time, math.MaxInt64))(yield)
 	}
 }
 

@@ -139,7 +139,7 @@ func (l *List) Showing(earlier []*Task) *List {
 // apply returns the event's task, if it has one, as it was before and after.
 func (l *List) apply(e *events.Event) (before, after *Task) {
 	l.Version = e.Seq
-	l.advance(e.Time)
+	l.moveTo(e.StoredAt())
 	l.noteBurst(e)
 	l.applyRun(e)
 	switch data := e.Data.(type) {

@@ -87,7 +87,7 @@ func (s *State) applyMail(e *events.Event) {
 	switch data := e.Data.(type) {
 	case *events.Sent:
 		message := &Message{
-			ID: data.Message, List: e.List, Time: e.Time, From: e.Actor, To: data.To,
+			ID: data.Message, List: e.List, Time: e.StoredAt(), From: e.Actor, To: data.To,
 			Text: data.Text, Summary: data.Summary, NoticeFor: data.NoticeFor,
 		}
 		m.put(message)
@@ -107,7 +107,7 @@ func (s *State) applyMail(e *events.Event) {
 		for _, id := range data.Messages {
 			if message := m.Message(id); message != nil {
 				read := *message
-				read.ReadAt = e.Time
+				read.ReadAt = e.StoredAt()
 				m.put(&read)
 			}
 		}

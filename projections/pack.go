@@ -78,7 +78,7 @@ func (p *packer) details(d *Details) {
 	numbers(p, &d.Failures, &d.Attempts.Ended, &d.Attempts.Returns)
 	numbers(p, &d.Attempts.FailedRun)
 	numbers(p, &d.Attempts.GaveBack)
-	numbers(p, &d.Attempts.GaveBackAt)
+	numbers(p, &d.Attempts.GaveBackAt, &d.Attempts.FailedAt, &d.Attempts.RetryAt)
 	texts := d.Texts()
 	p.texts(texts[:]...)
 	p.texts(&d.MetadataJSON, &d.ExternalID, &d.Requires, &d.Session, &d.Assigner, &d.Attempts.Failure)

@@ -16,8 +16,9 @@ type queue struct {
 	all     pairs
 	byOwner names // the unassigned ones are under ""
 	byLabel names
-	// sleeping holds the tasks that only their Wake keeps from being ready.
-	sleeping btree.BTreeG[sleeper]
+	// timed holds the tasks that are ready from their Wake on. Those whose time has come stay
+	// in it, since a clock can be set back.
+	timed btree.BTreeG[sleeper]
 }
 
 type sleeper struct {
@@ -27,60 +28,75 @@ type sleeper struct {
 
 func newQueue() queue {
 	less := func(a, b sleeper) bool { return a.wake < b.wake || a.wake == b.wake && a.id < b.id }
-	return queue{sleeping: *btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
+	return queue{timed: *btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
 }
 
 func (q queue) fork() queue {
-	return queue{q.all.fork(), q.byOwner.fork(), q.byLabel.fork(), *q.sleeping.Copy()}
+	return queue{q.all.fork(), q.byOwner.fork(), q.byLabel.fork(), *q.timed.Copy()}
 }
 
 func rank(task *Task) uint64 { return pair(uint32(task.Priority), task.ID) }
 
 // put adds a task where it belongs at now, if anywhere, or removes it.
 func (q *queue) put(task *Task, now events.Time, present bool) {
-	switch {
-	case !task.readyOnWaking():
-	case task.Wake > now && present:
-		q.sleeping.Set(sleeper{task.Wake, task.ID})
-	case task.Wake > now:
-		q.sleeping.Delete(sleeper{task.Wake, task.ID})
-	default:
-		q.all.put(rank(task), present)
-		q.byOwner.put(task.Owner, rank(task), present)
-		for _, label := range task.Labels {
-			q.byLabel.put(label, rank(task), present)
-		}
+	if !task.readyOnWaking() {
+		return
+	}
+	if task.Wake != 0 && present {
+		q.timed.Set(sleeper{task.Wake, task.ID})
+	} else if task.Wake != 0 {
+		q.timed.Delete(sleeper{task.Wake, task.ID})
+	}
+	if task.Wake <= now {
+		q.setReady(task, present)
+	}
+}
+
+func (q *queue) setReady(task *Task, ready bool) {
+	q.all.put(rank(task), ready)
+	q.byOwner.put(task.Owner, rank(task), ready)
+	for _, label := range task.Labels {
+		q.byLabel.put(label, rank(task), ready)
+	}
+}
+
+// waking yields the tasks whose time comes after one moment, and by another, soonest first.
+func (q *queue) waking(after, by events.Time) iter.Seq[events.TaskID] {
+	return func(yield func(events.TaskID) bool) {
+		q.timed.Ascend(sleeper{wake: after + 1}, func(s sleeper) bool { return s.wake <= by && yield(s.id) })
 	}
 }
 
 // NextWake is when time alone will next make a task ready, or zero for never.
 func (l *List) NextWake() events.Time {
-	first, _ := l.queue.sleeping.Min()
-	return first.wake
-}
-
-func (l *List) due(now events.Time) bool {
-	wake := l.NextWake()
-	return wake != 0 && wake <= now
-}
-
-func (l *List) advance(now events.Time) {
-	l.Time = max(l.Time, now)
-	for l.due(l.Time) {
-		woken, _ := l.queue.sleeping.PopMin()
-		l.queue.put(l.Task(woken.id), l.Time, true)
+	for id := range l.queue.waking(l.Time, math.MaxInt64) {
+		return l.Task(id).Wake
 	}
+	return 0
+}
+
+// turning yields the tasks that are ready at only one of now and the list's Time.
+func (l *List) turning(now events.Time) iter.Seq[events.TaskID] {
+	return l.queue.waking(min(l.Time, now), max(l.Time, now))
+}
+
+// moveTo makes the ready queue hold for now, which may be earlier than before.
+func (l *List) moveTo(now events.Time) {
+	for id := range l.turning(now) {
+		l.queue.setReady(l.Task(id), now > l.Time)
+	}
+	l.Time = now
 }
 
 // At returns the list with the tasks whose time has come by now in its ready
 // queue. It leaves l as it is.
 func (l *List) At(now events.Time) *List {
-	if !l.due(now) {
-		return l
+	for range l.turning(now) {
+		fork := l.fork()
+		fork.moveTo(now)
+		return fork
 	}
-	fork := l.fork()
-	fork.advance(now)
-	return fork
+	return l
 }
 
 // Ready yields the ready tasks in ready order, as of the list's Time.
@@ -114,6 +130,9 @@ type Burst struct {
 	Until   events.Time
 }
 
+// lasts is false for a burst that a clock which ran ahead has dated far off.
+func (b Burst) lasts(now events.Time) bool { return now < b.Until && b.Until.Sub(now) < 2*EdgeDelay }
+
 func (l *List) noteBurst(e *events.Event) {
 	opens := false
 	switch data := e.Data.(type) {
@@ -126,11 +145,12 @@ func (l *List) noteBurst(e *events.Event) {
 	if e.Session == "" {
 		return
 	}
-	bursts := slices.DeleteFunc(slices.Clone(l.Bursts), func(b Burst) bool { return b.Until <= e.Time })
+	now := e.StoredAt()
+	bursts := slices.DeleteFunc(slices.Clone(l.Bursts), func(b Burst) bool { return !b.lasts(now) })
 	if i := slices.IndexFunc(bursts, func(b Burst) bool { return b.Session == e.Session }); i >= 0 {
-		bursts[i].Until = e.Time.Add(EdgeDelay)
+		bursts[i].Until = now.Add(EdgeDelay)
 	} else if opens {
-		bursts = append(bursts, Burst{Session: e.Session, First: e.Task, Until: e.Time.Add(EdgeDelay)})
+		bursts = append(bursts, Burst{Session: e.Session, First: e.Task, Until: now.Add(EdgeDelay)})
 	}
 	l.Bursts = bursts
 }
@@ -139,6 +159,6 @@ func (l *List) noteBurst(e *events.Event) {
 // adding its dependencies.
 func (l *List) AwaitsEdges(task *Task, now events.Time) bool {
 	return task.Session != "" && slices.ContainsFunc(l.Bursts, func(b Burst) bool {
-		return b.Session == task.Session && b.First <= task.ID && now < b.Until
+		return b.Session == task.Session && b.First <= task.ID && b.lasts(now)
 	})
 }

@@ -154,7 +154,7 @@ func (l *List) applyRun(e *events.Event) {
 		l.runs.put(&Run{
 			ID: data.Run, List: l.Name, Task: e.Task, Agent: e.Actor, Command: data.Command,
 			Status: events.Running, OutputFile: data.OutputFile, Origin: data.Origin, Attempt: data.Attempt,
-			Role: data.Role, Lease: data.Lease, Seq: e.Seq, Token: e.Seq, StartedAt: e.Time,
+			Role: data.Role, Lease: data.Lease, Seq: e.Seq, Token: e.Seq, StartedAt: e.StoredAt(),
 		})
 	case *events.Confirmed:
 		change(data.Run, func(run *Run) {
@@ -164,7 +164,7 @@ func (l *List) applyRun(e *events.Event) {
 		change(data.Run, func(run *Run) { run.StoppedBy = e.Actor })
 	case *events.Ended:
 		change(data.Run, func(run *Run) {
-			run.Status, run.ExitCode, run.OutputSize, run.EndedAt = data.Status, data.ExitCode, data.OutputSize, e.Time
+			run.Status, run.ExitCode, run.OutputSize, run.EndedAt = data.Status, data.ExitCode, data.OutputSize, e.StoredAt()
 			run.PID, run.Usage = cmp.Or(data.PID, run.PID), data.Usage
 		})
 	}

@@ -1,7 +1,9 @@
 package projections
 
 import (
+	"cmp"
 	"iter"
+	"math"
 
 	"github.com/tidwall/btree"
 
@@ -20,6 +22,9 @@ type Schedule struct {
 	ExpiresAt  events.Time       `json:"expiresAt,omitempty"`
 	CreatedBy  string            `json:"createdBy"`
 	LastTask   events.TaskID     `json:"lastTask,omitempty"`
+	// BothDays is as in events.Scheduled. ReckonedAt is when NextFireAt was worked out.
+	BothDays   bool        `json:"-"`
+	ReckonedAt events.Time `json:"-"`
 }
 
 // Schedules holds a ledger's schedules that have not ended.
@@ -60,7 +65,7 @@ func (s *Schedules) Due(now events.Time) iter.Seq[*Schedule] {
 	}
 }
 
-func second(t events.Time) uint32 { return uint32(t.Std().Unix()) }
+func second(t events.Time) uint32 { return uint32(min(max(t.Std().Unix(), 0), math.MaxUint32-1)) }
 
 func tickKey(s *Schedule) uint64 { return pair(second(s.NextFireAt), events.TaskID(s.ID)) }
 
@@ -82,6 +87,7 @@ func ScheduleOf(e *events.Event, data *events.Scheduled) *Schedule {
 	return &Schedule{
 		ID: data.Schedule, List: e.List, Cron: data.Cron, Zone: data.Zone, Prompt: data.Prompt,
 		Recurring: !data.Once, NextFireAt: data.Next, ExpiresAt: data.Expires, CreatedBy: e.Actor,
+		BothDays: data.BothDays, ReckonedAt: e.StoredAt(),
 	}
 }
 
@@ -89,7 +95,8 @@ func (s *Schedules) apply(e *events.Event) {
 	advance := func(id events.ScheduleID, next events.Time, task events.TaskID) {
 		if current := s.Get(id); current != nil {
 			schedule := *current
-			schedule.NextFireAt, schedule.LastTask = next, task
+			schedule.NextFireAt, schedule.ReckonedAt = next, e.StoredAt()
+			schedule.LastTask = cmp.Or(task, schedule.LastTask)
 			s.put(&schedule)
 		}
 	}
@@ -100,6 +107,8 @@ func (s *Schedules) apply(e *events.Event) {
 		advance(data.Schedule, data.Next, e.Task)
 	case *events.Skipped:
 		advance(data.Schedule, data.Next, data.Unfinished)
+	case *events.Reckoned:
+		advance(data.Schedule, data.Next, 0)
 	case *events.Repaired:
 		s.Last += events.ScheduleID(data.LostEvents) // each may have taken an ID
 	case *events.Unscheduled:

@@ -56,7 +56,7 @@ func ExampleOpen() {
 		log.Fatal(err)
 	}
 
-	view := replay.View{Ledger: ledger, ListName: "default", Clock: projections.Clock{Now: ledger.State.Time}}
+	view := replay.View{Ledger: ledger, ListName: "default", Clock: projections.Clock{Now: ledger.Time()}}
 	findings, err := replay.Incidents{}.Answer(context.Background(), view)
 	if err != nil {
 		log.Fatal(err)

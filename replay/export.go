@@ -24,17 +24,18 @@ type Trailer struct {
 }
 
 // Open checks a whole export and rebuilds its ledger. The events stay in the
-// file, which must remain open while the ledger is queried. A cut or altered
-// file gives an *events.Damage, and one that is no export commands.Invalid.
+// file, which must remain open while the ledger is queried. A cut, altered or
+// senseless file gives an *events.Damage, and one that is no export commands.Invalid.
 func Open(file io.ReaderAt) (*Ledger, error) {
 	log := &exportLog{file: file}
 	ledger := New(log)
+	var sense Sense
 	err := scan(io.NewSectionReader(file, 0, math.MaxInt64), func(record *events.Record, offset int64) error {
 		log.lines = append(log.lines, line{offset, len(record.Raw)})
-		ledger.Apply(record)
+		sense.Apply(ledger, record)
 		return nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, sense.Err()); err != nil {
 		return nil, err
 	}
 	return ledger, nil

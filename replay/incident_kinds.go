@@ -57,7 +57,7 @@ func (in *inquiry) examine(c clue, e *events.Event) Incident {
 }
 
 func (in *inquiry) stalled(task *projections.Task) Incident {
-	silence := span(in.view.Now.Sub(task.UpdatedAt))
+	silence := phrase.Span(in.view.Now.Sub(task.UpdatedAt))
 	if task.Interrupted {
 		return Incident{
 			Summary: fmt.Sprintf(
@@ -84,7 +84,7 @@ func (in *inquiry) abandoned(task *projections.Task, e *events.Event) Incident {
 	released := e.Data.(*events.Released)
 	summary := fmt.Sprintf("%s stopped renewing the lease on %s, and it expired", someone(released.Owner), title(task))
 	if released.LastHeartbeat != 0 {
-		summary += fmt.Sprintf(" %s after the last heartbeat", span(e.When().Sub(released.LastHeartbeat)))
+		summary += fmt.Sprintf(" %s after the last heartbeat", phrase.Span(e.When().Sub(released.LastHeartbeat)))
 	}
 	return in.unlessTakenUp(task, e, summary+".", in.next(task))
 }

@@ -31,7 +31,9 @@ type Ledger struct {
 	Log   Log
 
 	index index
-	clues []clue
+	// setbacks holds the seqs of the events before which the clock went backward.
+	setbacks []uint64
+	clues    []clue
 }
 
 // New returns an empty ledger whose events will be found in log.
@@ -50,22 +52,41 @@ func (l *Ledger) Fork() *Ledger {
 
 // Apply folds in the next event. Serving and replay both go through it.
 func (l *Ledger) Apply(r *events.Record) {
-	next, list := entry{Time: r.Time, List: uint32(r.Seq)}, l.State.List(r.List)
+	next, list := entry{Time: r.StoredAt(), List: uint32(r.Seq)}, l.State.List(r.List)
 	if list.Since != 0 {
 		next.List = uint32(list.Since)
 	}
-	if task := list.Task(r.Task); task != nil {
+	task := list.Task(r.Task)
+	if task != nil {
 		next.Back = uint32(r.Seq - task.Version)
 	}
-	l.clues = appendClues(l.clues, list, &r.Event)
+	// In a forged history, an event can be about a task that is yet to be made.
+	if task != nil || r.Task == 0 || r.Type == events.TaskCreated {
+		l.clues = appendClues(l.clues, list, &r.Event)
+	}
+	if next.Time < l.Time() {
+		l.setbacks = append(l.setbacks, r.Seq)
+	}
 	l.State.Apply(&r.Event)
 	l.index.add(r.Seq, next)
 	l.Head = r.Head()
 }
 
-// seqAt returns the last seq stored at or before t, or zero.
-func (l *Ledger) seqAt(t events.Time) uint64 {
-	return uint64(sort.Search(int(l.Head.Seq), func(i int) bool { return l.timeOf(uint64(i+1)) > t }))
+// Time is when the last event was stored, by its writer's clock.
+func (l *Ledger) Time() events.Time { return l.timeOf(l.Head.Seq) }
+
+// seqAt returns the event stored most nearly before t, or at it, or zero. Between two setbacks,
+// times are in order. Going by nearness passes over those of a clock that was wrong either way.
+func (l *Ledger) seqAt(t events.Time) (nearest uint64) {
+	first := uint64(1)
+	for _, end := range append(slices.Clip(l.setbacks), l.Head.Seq+1) {
+		n := sort.Search(int(end-first), func(i int) bool { return l.timeOf(first+uint64(i)) > t })
+		if seq := first + uint64(n) - 1; n > 0 && (nearest == 0 || l.timeOf(seq) >= l.timeOf(nearest)) {
+			nearest = seq
+		}
+		first = end
+	}
+	return nearest
 }
 
 // timeOf returns when an event was stored, or zero for seq 0.
@@ -150,6 +171,9 @@ func (l *Ledger) Encode(enc *gob.Encoder) error {
 	if err := enc.Encode(l.Head); err != nil {
 		return err
 	}
+	if err := enc.Encode(l.setbacks); err != nil {
+		return err
+	}
 	for i, page := range l.index {
 		if err := enc.Encode(page[:min(indexPage, l.Head.Seq-uint64(i)*indexPage)]); err != nil {
 			return err
@@ -165,6 +189,9 @@ func (l *Ledger) Encode(enc *gob.Encoder) error {
 func Decode(dec *gob.Decoder, log Log) (l *Ledger, err error) {
 	l = &Ledger{Log: log}
 	if err := dec.Decode(&l.Head); err != nil {
+		return nil, err
+	}
+	if err := dec.Decode(&l.setbacks); err != nil {
 		return nil, err
 	}
 	for uint64(len(l.index))*indexPage < l.Head.Seq {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -34,22 +33,6 @@ func runTitle(run *projections.Run) string {
 
 // someone stands in for the owner that an imported claim may lack.
 func someone(name string) string { return cmp.Or(name, "an unnamed agent") }
-
-// span gives a duration as a person would: "3 hours".
-func span(d time.Duration) string {
-	for _, unit := range []struct {
-		name string
-		size time.Duration
-	}{{"day", 24 * time.Hour}, {"hour", time.Hour}, {"minute", time.Minute}} {
-		if d >= 2*unit.size {
-			return phrase.Count(int(d.Round(unit.size)/unit.size), unit.name)
-		}
-	}
-	if d < time.Second {
-		return "less than a second"
-	}
-	return phrase.Count(int(d/time.Second), "second")
-}
 
 // series joins items as "a, b and c".
 func series(items []string) string {

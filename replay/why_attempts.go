@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/projections"
 )
 
@@ -19,14 +20,14 @@ func (n *narrator) attempt(a *Attempt, landed bool) {
 	)
 	switch {
 	case a.end == nil:
-		n.say("%s, and has held it for %s.", start, span(n.view.Now.Sub(a.StartedAt)))
+		n.say("%s, and has held it for %s.", start, phrase.Span(n.view.Now.Sub(a.StartedAt)))
 	case a.end.Type == events.TaskCompleted && a.end.Command == a.start.Command && a.EndedAt == a.StartedAt:
 		n.say("%s, and completed it in the same step (event %d).", start, a.end.Seq)
 	default:
 		n.say(
 			"%s, and held it for %s, until %s (event %d).",
 			start,
-			span(a.EndedAt.Sub(a.StartedAt)),
+			phrase.Span(a.EndedAt.Sub(a.StartedAt)),
 			ending(a),
 			a.end.Seq,
 		)

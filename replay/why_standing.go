@@ -21,7 +21,7 @@ func (n *narrator) standing(task *projections.Task) string {
 		return fmt.Sprintf(
 			"is in progress under %s, and had its last event %s ago",
 			someone(task.Owner),
-			span(n.view.Now.Sub(task.UpdatedAt)),
+			phrase.Span(n.view.Now.Sub(task.UpdatedAt)),
 		)
 	case obstacle == projections.Importing:
 		return "belongs to an import that has not finished"

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/replay"
 )
 
@@ -12,6 +13,8 @@ type Writer struct {
 	Version string `json:"version"`
 	Seq     uint64 `json:"seq"`
 	Damage  string `json:"damage,omitempty"`
+	// Ahead is how far the ledger's latest time lies ahead of the writer's clock, if that is far.
+	Ahead events.Duration `json:"ahead,omitempty"`
 }
 
 // CheckSystem asks the writer of a ledger on an external NATS system what it finds there:

@@ -10,6 +10,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/replay"
 )
 
@@ -101,6 +102,10 @@ func read[Req replay.Query[Res], Res any](name string) Op[Req, Res] {
 func Decode(text []byte, into any) error {
 	if len(text) == 0 {
 		return nil
+	}
+	if events.NestsDeeper(text, events.MaxDepth) {
+		return commands.TooLarge.Errorf("the request nests more than %d deep", events.MaxDepth).
+			WithHint("Flatten it. Metadata may have %d levels.", events.MaxMetadataDepth)
 	}
 	const hint = "Send one JSON object with the fields that the operation takes."
 	rest, err := json.Parse(text, into, json.DisallowUnknownFields)

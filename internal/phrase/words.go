@@ -2,7 +2,10 @@
 // that the rules and the queries can word their messages as the interfaces do.
 package phrase
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Clip cuts text to at most n characters, of which the last is then "…".
 func Clip(text string, n int) string {
@@ -18,4 +21,20 @@ func Count[N int | uint64](n N, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Span gives a duration as a person would: "3 hours".
+func Span(d time.Duration) string {
+	for _, unit := range []struct {
+		name string
+		size time.Duration
+	}{{"day", 24 * time.Hour}, {"hour", time.Hour}, {"minute", time.Minute}} {
+		if d >= 2*unit.size {
+			return Count(int(d.Round(unit.size)/unit.size), unit.name)
+		}
+	}
+	if d < time.Second {
+		return "less than a second"
+	}
+	return Count(int(d/time.Second), "second")
 }

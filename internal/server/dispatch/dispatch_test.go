@@ -84,6 +84,8 @@ func TestAnInvalidRequestReachesNoLedger(t *testing.T) {
 		{"unheard_of", attempt(0)},
 		{"claim", "{\"agent\":\"\xff\"}"},
 		{"claim", `{}`},
+		{"claim", `{"agent":"taskledger"}`},
+		{"create", `{"agent":"ann","args":{"subject":"x","notBefore":"9999-12-31T23:59:59-05:00"}}`},
 		{"claim", `{"agent":"ann","id":"1"}`},
 		{"claim", `{"agent":"ann","args":{"misspelt":1}}`},
 	} {
@@ -92,6 +94,11 @@ func TestAnInvalidRequestReachesNoLedger(t *testing.T) {
 	if len(ledger.submitted) > 0 {
 		t.Fatalf("submitted %+v", ledger.submitted)
 	}
+}
+
+func TestDeepNestingIsRefusedUnparsed(t *testing.T) {
+	body := `{"agent":"ann","args":` + strings.Repeat("[", 1_000_000)
+	wantError(t, do(new(stub).dispatcher(), "create", body), commands.TooLarge, false)
 }
 
 func TestTheCallerIsAuthorisedBeforeALedgerIsMade(t *testing.T) {

@@ -82,7 +82,7 @@ func (e *Engine) repeat(ctx context.Context, call *Call, receipt projections.Rec
 	if err != nil {
 		return nil, err
 	}
-	outcome.Clock = e.clockFor(ledger)
+	outcome.Clock = e.viewClock()
 	return e.result(call, outcome)
 }
 

@@ -82,7 +82,7 @@ func (e *Engine) decide(g *group, call *Call) (any, error) {
 	if err := e.Err(); err != nil {
 		return nil, err
 	}
-	clock := e.clockFor(g.ledger)
+	clock := e.viewClock()
 	call.Env.Now = clock.Now
 	decision, err := e.decision(call, g.ledger.State)
 	if err != nil {

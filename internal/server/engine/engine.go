@@ -106,6 +106,7 @@ func (e *Engine) Start(ctx context.Context) error {
 	}
 	e.lastTick = e.clock()
 	e.leases.reset(e.Ledger().State, e.lastTick)
+	e.mendDeadlines(e.lastTick)
 	// What fell due while no writer ran is in the very first answer.
 	if err := e.tick(ctx); err != nil {
 		return err
@@ -194,7 +195,7 @@ func (e *Engine) View(ctx context.Context) (replay.View, error) {
 	if err := e.options.Leader.Confirm(ctx); err != nil {
 		return replay.View{}, err
 	}
-	return replay.View{Ledger: ledger, Clock: e.clockFor(ledger)}, nil
+	return replay.View{Ledger: ledger, Clock: e.viewClock()}, nil
 }
 
 // Between runs job on the writer's goroutine, between two groups of commands.
@@ -222,11 +223,7 @@ func (e *Engine) Queued() int { return len(e.queue) }
 
 func (e *Engine) clock() events.Time { return events.TimeOf(e.options.Now()) }
 
-// clockFor never runs behind the ledger, whatever the machine's clock does.
-func (e *Engine) clockFor(ledger *replay.Ledger) projections.Clock {
-	return projections.Clock{
-		Now:          max(e.clock(), ledger.State.Time),
-		LeaseExpires: e.leases.expires,
-		Sightings:    e.Presence.Sightings,
-	}
+// viewClock is the machine's clock, even where the ledger's last event is dated later.
+func (e *Engine) viewClock() projections.Clock {
+	return projections.Clock{Now: e.clock(), LeaseExpires: e.leases.expires, Sightings: e.Presence.Sightings}
 }

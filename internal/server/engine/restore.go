@@ -172,21 +172,17 @@ func (e *Engine) reserve(n uint32, env commands.Env) (*group, error) {
 	// Half of the numbers stay free, so that the IDs never wrap around.
 	skip := func(last uint32) uint32 { return max(last, uint32(min(uint64(last)+uint64(n), math.MaxInt32))) }
 	for list := range before.State.Lists() {
-		record, err := events.Seal(events.Event{
+		event := events.Event{
 			Envelope: events.Envelope{
-				ID:      NewID(),
-				Command: NewID(),
-				Last:    true,
-				Time:    e.clockFor(before).Now,
-				List:    list.Name,
-				Actor:   env.Actor,
-				User:    env.User,
+				ID: NewID(), Command: NewID(), Last: true, List: list.Name, Actor: env.Actor, User: env.User,
 			},
 			Data: &events.Reserved{
 				Task: events.TaskID(skip(uint32(list.LastTask))),
 				Run:  events.RunID(skip(uint32(list.LastRun))),
 			},
-		}, g.ledger.Head)
+		}
+		event.Stamp(e.clock(), g.ledger.State.Time)
+		record, err := events.Seal(event, g.ledger.Head)
 		if err != nil {
 			return nil, err
 		}

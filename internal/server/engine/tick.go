@@ -23,6 +23,9 @@ func (e *Engine) tick(ctx context.Context) error {
 	if gap := now.Sub(e.lastTick); gap > stallAfter || gap < 0 {
 		e.leases.reset(state, now)
 	}
+	if e.lastTick.Sub(now) > commands.ClockSlack {
+		e.mendDeadlines(now)
+	}
 	e.lastTick = now
 	for _, lapsed := range e.leases.expired(state, now) {
 		e.enqueue(lapsed.lease.List, commands.Expiry(lapsed.lease, lapsed.heartbeat))
@@ -39,6 +42,13 @@ func (e *Engine) tick(ctx context.Context) error {
 	e.dismiss(now)
 	e.snapshotIfDue()
 	return nil
+}
+
+// mendDeadlines brings back what a clock that ran ahead has put off.
+func (e *Engine) mendDeadlines(now events.Time) {
+	for list, command := range commands.AfterSetback(e.Ledger().State, now) {
+		e.enqueue(list, command)
+	}
 }
 
 // enqueue queues a command of the writer's own. A failed one comes up again on a

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
@@ -39,13 +40,7 @@ func (e *Engine) Verify(ctx context.Context, progress func(done, total uint64)) 
 		return Replayed{}, err
 	}
 	if !savedRight || !servedRight {
-		e.options.Log.Warn(
-			"a cache differs from a full replay",
-			"snapshotRight",
-			savedRight,
-			"memoryRight",
-			servedRight,
-		)
+		e.options.Log.Warn("a cache differs from a full replay", "snapshotRight", savedRight, "memoryRight", servedRight)
 		err = e.Between(ctx, func() error { return e.rebuild(context.WithoutCancel(ctx), !servedRight) })
 	}
 	return Replayed{Foreign: foreign, Rebuilt: !savedRight || !servedRight}, err
@@ -64,10 +59,11 @@ func (e *Engine) replayTo(
 		return nil, 0, err
 	}
 	ledger := replay.New(e.journal)
+	var sense replay.Sense
 	err = second.CatchUp(ctx, func(records []events.Record) error {
 		if ledger.Head.Seq < head.Seq {
 			for i := range records {
-				ledger.Apply(&records[i])
+				sense.Apply(ledger, &records[i])
 			}
 			visit(ledger)
 		}
@@ -76,6 +72,7 @@ func (e *Engine) replayTo(
 	if err == nil && ledger.Head != head {
 		err = &events.Damage{Seq: min(ledger.Head.Seq+1, head.Seq), Reason: "is not the event that was acknowledged"}
 	}
+	err = cmp.Or(err, sense.Err())
 	e.journal.MarkDamaged(err)
 	return ledger, second.ForeignMessages(), err
 }

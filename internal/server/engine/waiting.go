@@ -45,8 +45,7 @@ func (e *Engine) wake() {
 	if len(e.waiting) == 0 {
 		return
 	}
-	ledger := e.Ledger()
-	now := e.clockFor(ledger).Now
+	ledger, now := e.Ledger(), e.clock()
 	for name, waits := range e.waiting {
 		waits.wake(ledger.State.List(name).At(now), now)
 	}
@@ -54,7 +53,7 @@ func (e *Engine) wake() {
 
 func (r *waitList) wake(list *projections.List, now events.Time) {
 	maps.DeleteFunc(r.promised, func(id events.TaskID, until events.Time) bool {
-		return until <= now || !list.Task(id).Ready(now)
+		return until <= now || until.Sub(now) > promiseFor || !list.Task(id).Ready(now)
 	})
 	promised := func(id events.TaskID) bool { return r.promised[id] != 0 }
 	// The newest waiter is the likeliest to be there still.
@@ -73,10 +72,12 @@ func (r *waitList) wake(list *projections.List, now events.Time) {
 func (e *Engine) dismiss(now events.Time) {
 	for name, waits := range e.waiting {
 		waits.waiters = slices.DeleteFunc(waits.waiters, func(w waiter) bool {
-			if w.until <= now {
+			// A wait that seems longer than it was asked to be has seen the clock set back.
+			over := w.until <= now || w.until.Sub(now) > w.call.Wait+stallAfter
+			if over {
 				w.call.Done(nil, w.refusal)
 			}
-			return w.until <= now
+			return over
 		})
 		if len(waits.waiters)+len(waits.promised) == 0 {
 			delete(e.waiting, name)

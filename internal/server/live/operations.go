@@ -3,7 +3,10 @@ package live
 import (
 	"context"
 	"os"
+	"time"
 
+	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
@@ -57,6 +60,9 @@ func status(_ context.Context, scope dispatch.Scope, _ struct{}) (api.Writer, er
 	writer := api.Writer{PID: os.Getpid(), Version: version.Version, Seq: scope.Head.Seq}
 	if scope.Damage != nil {
 		writer.Damage = scope.Damage.Error()
+	}
+	if ahead := scope.State.Time.Sub(scope.Now); ahead > commands.ClockSlack {
+		writer.Ahead = events.Duration(min(ahead, events.MaxDuration).Round(time.Second))
 	}
 	return writer, nil
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/taskledger/taskledger/replay"
 )
 
-// PlaceholderLabel marks a task that stands in for one whose creation was lost.
-const PlaceholderLabel = "lost"
-
 // Source is a damaged ledger, and what is known of it from outside its log.
 type Source struct {
 	// Read hands visit each event that can be read, in the order stored. It is
@@ -62,6 +59,11 @@ func Rebuild(source Source, env Env, write func(events.Record) error) (Result, e
 	if err := b.fillTo(found.last); err != nil {
 		return Result{}, err
 	}
+	for _, creations := range b.unended {
+		if err := b.add(creations[0].List, 0, env.Now, commands.MarkStrays(creations)); err != nil {
+			return Result{}, err
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(found.lists)) {
 		issued, list := found.lists[name].issued, b.ledger.State.List(name)
 		if issued.Task > list.LastTask || issued.Run > list.LastRun {
@@ -90,6 +92,23 @@ type builder struct {
 	list    string
 	start   events.Time
 	orphans []taskRef
+	// unended holds the creations of each command whose last event has not come.
+	unended [][]events.Event
+}
+
+// follow keeps unended up.
+func (b *builder) follow(e events.Event) {
+	last := len(b.unended) - 1
+	begun := last >= 0 && b.unended[last][0].Command == e.Command
+	switch {
+	case e.Last && begun:
+		b.unended = b.unended[:last]
+	case e.Last || e.Type != events.TaskCreated:
+	case begun:
+		b.unended[last] = append(b.unended[last], e)
+	default:
+		b.unended = append(b.unended, []events.Event{e})
+	}
 }
 
 func (b *builder) keep(record events.Record) (err error) {
@@ -102,6 +121,7 @@ func (b *builder) keep(record events.Record) (err error) {
 			return err
 		}
 	}
+	b.follow(record.Event)
 	b.ledger.Apply(&record)
 	return b.write(record)
 }
@@ -111,29 +131,25 @@ func (b *builder) keep(record events.Record) (err error) {
 // puts every placeholder in place in time.
 func (b *builder) fillTo(last uint64) (err error) {
 	for err == nil && b.ledger.Head.Seq < last {
+		at := cmp.Or(b.ledger.Time(), b.start)
 		if len(b.orphans) == 0 {
-			err = b.add(b.list, 0, b.start, new(events.Missing))
+			err = b.add(b.list, 0, at, new(events.Missing))
 			continue
 		}
 		orphan := b.orphans[0]
 		b.orphans = b.orphans[1:]
-		err = b.add(orphan.list, orphan.id, b.start, &events.Created{
-			Subject:     "(subject lost to damage)",
-			Priority:    commands.DefaultPriority,
-			Labels:      []string{PlaceholderLabel},
-			Held:        true,
-			Description: "The event that created this task was lost. Give it its text again, then unhold it.",
-		})
+		err = b.add(orphan.list, orphan.id, at, commands.Placeholder())
 	}
 	return err
 }
 
 // add appends a command of one event.
 func (b *builder) add(list string, task events.TaskID, at events.Time, data events.Data) error {
-	record, err := events.Seal(events.Event{Data: data, Envelope: events.Envelope{
-		ID: b.env.NewID(), Command: b.env.NewID(), Last: true,
-		Time: max(at, b.ledger.State.Time), List: list, Task: task, Actor: b.env.Actor,
-	}}, b.ledger.Head)
+	e := events.Event{Data: data, Envelope: events.Envelope{
+		ID: b.env.NewID(), Command: b.env.NewID(), Last: true, List: list, Task: task, Actor: b.env.Actor,
+	}}
+	e.Stamp(at, b.ledger.State.Time)
+	record, err := events.Seal(e, b.ledger.Head)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ type export struct {
 }
 
 func (e export) View(context.Context) (replay.View, error) {
-	return replay.View{Ledger: e.ledger, Clock: projections.Clock{Now: e.ledger.State.Time}}, nil
+	return replay.View{Ledger: e.ledger, Clock: projections.Clock{Now: e.ledger.Time()}}, nil
 }
 
 func (export) Submit(command dispatch.Command) {

@@ -2,10 +2,10 @@ package natsbus
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 
 	"github.com/nats-io/nats.go"
-	"github.com/segmentio/encoding/json"
 
 	"github.com/taskledger/taskledger/commands"
 )

@@ -16,7 +16,6 @@ import (
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/internal/server/embedded"
-	"github.com/taskledger/taskledger/internal/storage/rewrite"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/replay"
 )
@@ -99,7 +98,7 @@ func (a *app) printRepair(r repairResult) {
 	}
 	if r.Placeholders > 0 {
 		a.println("Made %s for what later events name: see `taskledger list --label %s`.",
-			phrase.Count(r.Placeholders, "held placeholder"), rewrite.PlaceholderLabel)
+			phrase.Count(r.Placeholders, "held placeholder"), commands.PlaceholderLabel)
 	}
 	a.println("The damaged files are in %s", render.Line(r.Kept))
 }

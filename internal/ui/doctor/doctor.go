@@ -102,6 +102,12 @@ func (d *doctor) writer(ctx context.Context) bool {
 	default:
 		d.add(api.OK, "writer", fmt.Sprintf("pid %d, version %s", status.PID, status.Version), "")
 	}
+	if status.Ahead > 0 {
+		d.add(api.Warning, "clock",
+			fmt.Sprintf("the ledger has an event dated %s ahead of the writer's clock", phrase.Span(status.Ahead.Std())),
+			"If the writer's clock is wrong, set it. If it was wrong then, all goes by the present clock, but a delay "+
+				"that was given then ends late: look at `taskledger list --blocked`.")
+	}
 	return status.Running
 }
 

@@ -19,9 +19,10 @@ func (c *connection) scheduleTools() []tool {
 					name:     "cron",
 					kind:     aString,
 					required: true,
-					about:    `Five fields in local time, such as "30 9 * * 1-5", or "@every 2h"`,
+					about:    `Five fields, such as "30 9 * * 1-5", or "@every 2h"`,
 				},
 				{name: "prompt", kind: aString, required: true, about: "The text of each task"},
+				{name: "zone", kind: aString, aliases: []string{"timezone"}, about: "Such as Europe/Berlin; default local"},
 				{name: "recurring", kind: aBoolean, about: "false for the next tick only; default true"},
 				{name: "durable", kind: aBoolean, about: "Has no effect: every schedule outlasts the session"},
 			},
@@ -64,6 +65,7 @@ func (c *connection) scheduleTools() []tool {
 type cronArgs struct {
 	Cron      string `json:"cron"`
 	Prompt    string `json:"prompt"`
+	Zone      string `json:"zone"`
 	Recurring *bool  `json:"recurring"`
 	Durable   bool   `json:"durable"`
 }
@@ -75,27 +77,15 @@ func scheduleLine(job *projections.Schedule) string {
 	} else if job.Recurring {
 		ending = "recurring"
 	}
-	return render.Cut(
-		render.Line(
-			fmt.Sprintf(
-				"%s (%s, %s; %s; next at %s) %s",
-				job.ID,
-				job.Cron,
-				job.Zone,
-				ending,
-				render.Time(job.NextFireAt),
-				job.Prompt,
-			),
-		),
-		400,
-	)
+	line := fmt.Sprintf("%s (%s, %s; %s; next at %s) %s",
+		job.ID, job.Cron, job.Zone, ending, render.Time(job.NextFireAt), job.Prompt)
+	return render.Cut(render.Line(line), 400)
 }
 
 func (c *connection) schedule(ctx context.Context, args cronArgs) (string, error) {
-	job, err := c.ledger.Schedule(
-		ctx,
-		commands.Schedule{Cron: args.Cron, Prompt: args.Prompt, Once: args.Recurring != nil && !*args.Recurring},
-	)
+	job, err := c.ledger.Schedule(ctx, commands.Schedule{
+		Cron: args.Cron, Zone: args.Zone, Prompt: args.Prompt, Once: args.Recurring != nil && !*args.Recurring,
+	})
 	return "Scheduled " + scheduleLine(&job), err
 }
 

@@ -1,9 +1,11 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,8 +17,8 @@ import (
 // take. Only one that waits needs more.
 const lastCallsTime = 5 * time.Second
 
-// stdio is the SDK's transport, but for one thing: the SDK drops the calls in
-// hand when input ends, and would silently lose what a script pipes in.
+// stdio is the SDK's transport, but it reads only soundLines, and finishes the calls in hand
+// when input ends. The SDK drops those, and would silently lose what a script pipes in.
 type stdio struct {
 	in  io.Reader
 	out io.Writer
@@ -29,7 +31,9 @@ type stdio struct {
 // Connect implements sdk.Transport.
 func (s *stdio) Connect(ctx context.Context) (_ sdk.Connection, err error) {
 	s.answered = make(chan struct{}, 1)
-	s.Connection, err = (&sdk.IOTransport{Reader: io.NopCloser(s.in), Writer: unclosed{s.out}}).Connect(ctx)
+	out := &output{to: s.out}
+	in := io.NopCloser(&soundLines{in: bufio.NewReader(s.in), out: out})
+	s.Connection, err = (&sdk.IOTransport{Reader: in, Writer: out}).Connect(ctx)
 	return s, err
 }
 
@@ -62,6 +66,16 @@ func (s *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
 	return err
 }
 
-type unclosed struct{ io.Writer }
+// output takes whole lines from several goroutines, and stays open when the SDK closes it.
+type output struct {
+	mu sync.Mutex
+	to io.Writer
+}
 
-func (unclosed) Close() error { return nil }
+func (o *output) Write(line []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.to.Write(line)
+}
+
+func (*output) Close() error { return nil }
