@@ -74,24 +74,24 @@ func (t *Task) release(e *events.Event, r *events.Released) {
 	}
 }
 
-func (t *Task) complete(c *events.Completed) {
+func (t *Task) complete(e *events.Event, c *events.Completed) {
 	t.Status, t.Claim, t.Interrupted, t.Held = Completed, nil, false, false
 	if c.Result != "" {
 		t.Result = c.Result
 	}
 	if t.Submission != nil || t.Work != c.Work {
 		details := t.edit()
-		details.Submission, details.Work = nil, c.Work
+		details.Submission, details.Work, details.WorkSeq = nil, c.Work, e.Seq
 	}
 }
 
 // applyWork folds in the events of a worker's attempt. They mean nothing without a
 // claim, which a repair may have lost.
-func (t *Task) applyWork(data events.Data) {
+func (t *Task) applyWork(e *events.Event) {
 	if t.Claim == nil {
 		return
 	}
-	switch data := data.(type) {
+	switch data := e.Data.(type) {
 	case *events.Joined:
 		t.editClaim().Joined = true
 	case *events.Started:
@@ -114,7 +114,7 @@ func (t *Task) applyWork(data events.Data) {
 		if t.Submission != nil {
 			details := t.edit()
 			details.Submission = &Submission{Claim: t.Submission.Claim, Origin: t.Submission.Origin, Saved: true}
-			details.Work = &data.Work
+			details.Work, details.WorkSeq = &data.Work, e.Seq
 		}
 	}
 }

@@ -34,6 +34,7 @@ type Header struct {
 	Name     string
 	Since    uint64        // the seq of the list's first event
 	Version  uint64        // the seq of its last
+	Changed  uint64        // the seq of its last that is no checkpoint
 	Time     events.Time   // the moment for which its ready queue holds
 	LastTask events.TaskID // the highest ID issued or reserved
 	LastRun  events.RunID
@@ -139,6 +140,9 @@ func (l *List) Showing(earlier []*Task) *List {
 // apply returns the event's task, if it has one, as it was before and after.
 func (l *List) apply(e *events.Event) (before, after *Task) {
 	l.Version = e.Seq
+	if e.Type != events.TaskCheckpointed {
+		l.Changed = e.Seq
+	}
 	l.moveTo(e.StoredAt())
 	l.noteBurst(e)
 	l.applyRun(e)

@@ -85,8 +85,14 @@ func (p *packer) details(d *Details) {
 	p.origin(&d.LeftAt)
 	w := optional(p, &d.Work)
 	if w != nil {
-		numbers(p, &w.Files, &w.Insertions, &w.Deletions)
-		p.texts(&w.Base, &w.Commit, &w.Branch, &w.Onto, &w.LandedOn)
+		p.work(w)
+	}
+	numbers(p, &d.WorkSeq, &d.Checkpoints.LastSeq, &d.Checkpoints.ChangedSeq)
+	c := optional(p, &d.Checkpoints.Changed)
+	if c != nil {
+		numbers(p, &c.Claim)
+		p.texts(&c.Ref, &c.Worktree)
+		p.work(&c.Work)
 	}
 	s := optional(p, &d.Submission)
 	if s != nil {
@@ -102,6 +108,11 @@ func (p *packer) details(d *Details) {
 	for i := range d.Labels {
 		p.texts(&d.Labels[i])
 	}
+}
+
+func (p *packer) work(w *events.Work) {
+	numbers(p, &w.Files, &w.Insertions, &w.Deletions)
+	p.texts(&w.Base, &w.Commit, &w.Branch, &w.Onto, &w.LandedOn)
 }
 
 func (p *packer) origin(field **events.Origin) {

@@ -18,7 +18,7 @@ type Task struct {
 	Description string
 	Owner       string
 	Result      string
-	Version     uint64 // the seq of the last event about the task
+	Version     uint64 // the seq of the last event about the task, checkpoints aside
 	Token       uint64 // the seq of the claim that holds it, or that completed it
 	CreatedAt   events.Time
 	UpdatedAt   events.Time
@@ -66,6 +66,9 @@ type Details struct {
 	// Work is what a worker last saved. On a completed task it is what completed it.
 	Work       *events.Work
 	Submission *Submission
+	// WorkSeq is the event that gave Work.
+	WorkSeq     uint64
+	Checkpoints Checkpoints
 }
 
 var noDetails = new(Details)
@@ -103,6 +106,10 @@ func (t *Task) After(e *events.Event) *Task {
 	if t != nil {
 		next = *t
 	}
+	if checkpoint, ok := e.Data.(*events.Checkpointed); ok {
+		next.checkpoint(e, checkpoint)
+		return &next
+	}
 	next.Version = e.Seq
 	// What an import brings may be older than the last edit here.
 	if e.OccurredAt == 0 || e.OccurredAt > next.UpdatedAt {
@@ -118,9 +125,9 @@ func (t *Task) After(e *events.Event) *Task {
 	case *events.Released:
 		next.release(e, data)
 	case *events.Completed:
-		next.complete(data)
+		next.complete(e, data)
 	case *events.Joined, *events.Started, *events.Submitted, *events.Saved:
-		next.applyWork(data)
+		next.applyWork(e)
 	case *events.Reopened:
 		next.Status, next.Token = Pending, 0
 		next.Result = ""
@@ -173,7 +180,8 @@ func (d *Details) empty() bool {
 	return len(d.Labels)+len(d.MetadataJSON)+
 		len(d.ExternalID)+len(d.Requires)+len(d.Session)+len(d.Assigner) == 0 &&
 		d.NotBefore == 0 && d.Wake == 0 && d.RedoOf == 0 && d.Failures == 0 && d.LeftAt == nil &&
-		d.Attempts == Attempts{} && d.Work == nil && d.Submission == nil
+		d.Attempts == Attempts{} && d.Work == nil && d.Submission == nil && d.WorkSeq == 0 &&
+		d.Checkpoints == Checkpoints{}
 }
 
 func (t *Task) update(e *events.Event, u *events.Updated) {

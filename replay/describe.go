@@ -37,6 +37,8 @@ func Describe(e *events.Event) string {
 		return "submitted " + e.Task.String() + excerpt(data.Result)
 	case *events.Saved:
 		return fmt.Sprintf("saved the work of %s: %s", e.Task, DescribeWork(&data.Work))
+	case *events.Checkpointed:
+		return fmt.Sprintf("made a checkpoint of %s: %s", e.Task, describeCheckpoint(data))
 	case *events.Deleted:
 		if data.Dropped {
 			return fmt.Sprintf("dropped %s from its list, unfinished", e.Task)
@@ -111,17 +113,27 @@ func DescribeWork(work *events.Work) string {
 	if work.Commit == work.Base {
 		return "nothing"
 	}
-	text := fmt.Sprintf(
-		"%s (+%d −%d) in %.7s",
-		phrase.Count(work.Files, "file"),
-		work.Insertions,
-		work.Deletions,
-		work.Commit,
-	)
+	text := describeCommit(work)
 	if work.LandedOn != "" {
 		return text + ", landed on " + work.LandedOn
 	}
 	return text + ", on the branch " + work.Branch
+}
+
+// DescribeChange gives the size of some work: "3 files (+10 −2)".
+func DescribeChange(work *events.Work) string {
+	return fmt.Sprintf("%s (+%d −%d)", phrase.Count(work.Files, "file"), work.Insertions, work.Deletions)
+}
+
+func describeCommit(work *events.Work) string {
+	return fmt.Sprintf("%s in %.7s", DescribeChange(work), work.Commit)
+}
+
+func describeCheckpoint(c *events.Checkpointed) string {
+	if !c.HoldsChange() {
+		return fmt.Sprintf("the files that its claim began with, in %.7s", c.Work.Commit)
+	}
+	return describeCommit(&c.Work)
 }
 
 func describeLanding(work *events.Work) string {

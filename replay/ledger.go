@@ -58,7 +58,7 @@ func (l *Ledger) Apply(r *events.Record) {
 	}
 	task := list.Task(r.Task)
 	if task != nil {
-		next.Back = uint32(r.Seq - task.Version)
+		next.Back = uint32(r.Seq - task.LastSeq())
 	}
 	// In a forged history, an event can be about a task that is yet to be made.
 	if task != nil || r.Task == 0 || r.Type == events.TaskCreated {
@@ -100,7 +100,7 @@ func (l *Ledger) timeOf(seq uint64) events.Time {
 // TaskSeqs lists the events about a task, from first to last inclusive.
 func (l *Ledger) TaskSeqs(task *projections.Task, first, last uint64) []uint64 {
 	var seqs []uint64
-	for seq := task.Version; seq >= first; {
+	for seq := task.LastSeq(); seq >= first; {
 		if seq <= last {
 			seqs = append(seqs, seq)
 		}

@@ -76,7 +76,7 @@ func (q Why) Answer(ctx context.Context, v View) (Story, error) {
 	}
 	life := life{list: list, attempts: []Attempt{}}
 	story, size := Story{Task: task.ID}, 0
-	for record, err := range v.Log.Read(ctx, v.TaskSeqs(task, 1, task.Version)) {
+	for record, err := range v.Log.Read(ctx, v.TaskSeqs(task, 1, task.LastSeq())) {
 		if err != nil {
 			return Story{}, err
 		}

@@ -79,6 +79,14 @@ var (
 	Groundwork = read[query.Groundwork, query.GroundworkResult]("groundwork")
 )
 
+// The operations on checkpoints.
+var (
+	Checkpoint = command[commands.Checkpoint, struct{}]("checkpoint")
+
+	LastCheckpoint   = read[replay.LastCheckpoint, replay.Checkpoint]("last_checkpoint")
+	SpentCheckpoints = read[replay.SpentCheckpoints, replay.SpentRefs]("spent_checkpoints")
+)
+
 // The operations by which agents and people work together.
 var (
 	Agents = read[replay.Agents, replay.Roster]("agents")

@@ -45,6 +45,8 @@ const (
 const (
 	// Idle is how long a background server stays with no client and no lease.
 	Idle Name = Prefix + "IDLE"
+	// Checkpoints is "off" to have workers and MCP connections make none.
+	Checkpoints Name = Prefix + "CHECKPOINTS"
 	// WorkDir tells an MCP server its project, for a host that starts it elsewhere.
 	WorkDir Name = Prefix + "WORKDIR"
 	// TreePrefix begins the name of the variable that marks a run's processes.

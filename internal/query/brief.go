@@ -67,7 +67,7 @@ type Glance struct {
 // Answer implements replay.Query.
 func (q Brief) Answer(_ context.Context, v replay.View) (BriefResult, error) {
 	list := v.List()
-	b := BriefResult{List: list.Name, Version: list.Version, Counts: list.Counts()}
+	b := BriefResult{List: list.Name, Version: list.Changed, Counts: list.Counts()}
 	b.Ready.Total = b.Counts.Ready
 	names := slices.Compact([]string{v.Agent, cmp.Or(q.Alias, v.Agent)})
 	// The caller's own tasks come first, so that a crowd cannot push them out.

@@ -12,8 +12,13 @@ const (
 	ModeAbsent     = "000000"
 	ModeFile       = "100644"
 	ModeExecutable = "100755"
+	ModeLink       = "120000"
 	ModeSubmodule  = "160000"
 )
+
+// MaxNewFile bounds a file that a task adds, in bytes. A larger one is nearly always a
+// build's output, and would stay in the repository for good.
+const MaxNewFile = 10 << 20
 
 // Change is a path that differs between two states.
 type Change struct {
@@ -39,6 +44,13 @@ func Paths(changes []Change) []string {
 		paths[i] = change.Path
 	}
 	return paths
+}
+
+// Covers reports whether a path is among some ignored ones, or lies in a folder that is.
+func Covers(ignored []string, path string) bool {
+	return slices.ContainsFunc(ignored, func(entry string) bool {
+		return path == entry || strings.HasSuffix(entry, "/") && strings.HasPrefix(path, entry)
+	})
 }
 
 // Status is how a worktree stands.

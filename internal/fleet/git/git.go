@@ -39,6 +39,7 @@ type Dir struct {
 
 	env   []string
 	input string
+	quiet []string
 	locks []*os.File
 }
 
@@ -51,6 +52,15 @@ func (d Dir) WithEnv(variables ...string) Dir {
 // WithInput returns a Dir whose commands read text on standard input.
 func (d Dir) WithInput(text string) Dir {
 	d.input = text
+	return d
+}
+
+// Unnoticed returns a Dir whose commands run no hook and start no file monitor.
+func (d Dir) Unnoticed() Dir {
+	d.quiet = []string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false",
+		"-c", "hook.reference-transaction.enabled=false", // for hooks that the configuration defines
+	}
 	return d
 }
 
@@ -119,7 +129,7 @@ func (d Dir) runOnce(ctx context.Context, args []string) (string, error) {
 			fmt.Errorf("git %s, or a hook of it, was stopped after %s", verbOf(args), d.Limit))
 		defer stop()
 	}
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", d.Path}, settings, args)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-C", d.Path}, settings, d.quiet, args)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Env, cmd.ExtraFiles, cmd.Stdout, cmd.Stderr = d.env, d.locks, &stdout, &stderr
 	if d.input != "" {

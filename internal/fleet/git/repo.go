@@ -31,10 +31,27 @@ type Repo struct {
 
 // Open finds the repository around a folder. Its errors say what to do.
 func Open(ctx context.Context, folder string) (*Repo, error) {
-	r := &Repo{Dir: Dir{Path: folder}, turn: make(chan struct{}, 1)}
-	if err := r.checkVersion(ctx); err != nil {
+	if err := checkVersion(ctx, Dir{Path: folder}); err != nil {
 		return nil, err
 	}
+	r, err := OpenToRead(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	sign, _ := r.Run(ctx, "config", "--type=bool", "commit.gpgSign") // it fails if that is not set
+	r.sign = sign == "true"
+	// A new container has no user.name, and that must not cost the night's work.
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		if r.Do(ctx, "var", role+"_IDENT") != nil {
+			r.env = append(r.env, role+"_NAME=taskledger", role+"_EMAIL=taskledger@localhost")
+		}
+	}
+	return r, nil
+}
+
+// OpenToRead is Open for a caller that neither commits nor merges, and so can do with less.
+func OpenToRead(ctx context.Context, folder string) (*Repo, error) {
+	r := &Repo{Dir: Dir{Path: folder}, turn: make(chan struct{}, 1)}
 	local, err := r.Run(ctx, "rev-parse", "--local-env-vars")
 	if err != nil {
 		return nil, errNoRepository(folder, err)
@@ -53,20 +70,12 @@ func Open(ctx context.Context, folder string) (*Repo, error) {
 	}
 	lines := append(strings.Split(out, "\n"), "")
 	r.Path, r.CommonDir, r.Within = filepath.Clean(lines[0]), filepath.Clean(lines[1]), lines[2]
-	sign, _ := r.Run(ctx, "config", "--type=bool", "commit.gpgSign") // it fails if that is not set
-	r.sign = sign == "true"
-	// A new container has no user.name, and that must not cost the night's work.
-	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		if r.Do(ctx, "var", role+"_IDENT") != nil {
-			r.env = append(r.env, role+"_NAME=taskledger", role+"_EMAIL=taskledger@localhost")
-		}
-	}
 	return r, nil
 }
 
-func (r *Repo) checkVersion(ctx context.Context) error {
+func checkVersion(ctx context.Context, d Dir) error {
 	const hint = "Install git %d.%d or later, and put it first on PATH."
-	out, err := r.Run(ctx, "version")
+	out, err := d.Run(ctx, "version")
 	if err != nil {
 		return commands.Invalid.Errorf("worktrees need git: %v", err).WithHint(hint, minMajor, minMinor)
 	}

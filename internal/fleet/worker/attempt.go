@@ -9,6 +9,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/fleet/worktree"
 )
 
@@ -24,6 +25,8 @@ type attempt struct {
 	// held ends when the claim is lost. The task's worktree may then be another worker's,
 	// so git in that worktree runs under this context.
 	held context.Context
+	// files makes the checkpoints of the command's work.
+	files *checkpoint.Claim
 
 	// The rest is for a task with a worktree.
 	tree *worktree.Tree
@@ -77,11 +80,8 @@ func (a *attempt) proceed(ctx context.Context) (ending Ending, err error) {
 		}
 	}
 	if a.work == nil {
-		ending, err = a.runCommand(ctx)
+		ending, err = a.produce(ctx, live)
 		if err != nil || ending.Verdict != commands.Submitted {
-			return ending, err
-		}
-		if err := a.save(live); err != nil {
 			return ending, err
 		}
 	}
@@ -89,6 +89,25 @@ func (a *attempt) proceed(ctx context.Context) (ending Ending, err error) {
 		return ending, context.Cause(live)
 	}
 	return a.deliver(live)
+}
+
+// produce runs the command, and saves what it submits. Checkpoints are made only meanwhile:
+// a check fills the worktree with other tasks' work.
+func (a *attempt) produce(ctx, live context.Context) (Ending, error) {
+	var in checkpoint.Worktree
+	if a.tree != nil {
+		in = checkpoint.Worktree{Path: a.tree.Path, Private: a.tree.Private}
+	}
+	a.files = a.checkpoints.Begin(a.client, &a.task.Row, in)
+	defer a.files.Drop()
+	a.files.Flush()
+	ending, err := a.runCommand(ctx)
+	if err != nil || ending.Verdict != commands.Submitted || a.tree == nil {
+		return ending, err
+	}
+	err = a.save(live)
+	a.files.Flush() // the commit now outlives its branch
+	return ending, err
 }
 
 // runCommand runs the worker's command, and has the ledger judge it.
@@ -105,7 +124,11 @@ func (a *attempt) runCommand(ctx context.Context) (ending Ending, err error) {
 	a.Observer.Doing(&a.task.View, Activity{Stage: Working, Run: a.run.ID})
 	j := a.jobFor(a.run, a.command, renewed)
 	j.Input, j.Env = a.input(calls), append(j.Env, a.hostEnv...)
+	began := time.Now()
 	end, failure := a.executeInTime(ctx, j)
+	lasted := time.Since(began)
+	// Once the attempt is settled, the next one may be at work on the same files.
+	changed := a.files.Flush()
 
 	settle := commands.Settle{EndRun: end.EndRun, Backoff: events.Duration(a.Backoff), Claim: a.claim,
 		Facts: commands.Facts{
@@ -117,6 +140,8 @@ func (a *attempt) runCommand(ctx context.Context) (ending Ending, err error) {
 	outage := errOutage{a.run.ID}.Error()
 	if a.Host != nil {
 		outage = cmp.Or(a.readReport(&settle), outage)
+	} else {
+		settle.Remarks = remarksOn(end.EndRun, lasted, changed)
 	}
 	var trouble error
 	if a.tree != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/fleet/hosts"
 	"github.com/taskledger/taskledger/internal/fleet/landing"
 	"github.com/taskledger/taskledger/internal/fleet/process"
@@ -120,6 +121,8 @@ type pool struct {
 	// repository is nil without worktrees.
 	repository *repository
 	gate       *gate
+	// checkpoints is nil outside git, and if they are off.
+	checkpoints *checkpoint.Keeper
 	// idle is offered a value whenever the last job is done with its task.
 	idle chan struct{}
 	// overBudget says that it was the budget that ended the work.
@@ -150,6 +153,8 @@ func Work(ctx context.Context, c *client.Client, config Pool) (summary Summary, 
 		return summary, err
 	}
 	defer p.supervisor.Close()
+	p.checkpoints = checkpoint.NewKeeper(c, p.Observer.Tell)
+	defer p.checkpoints.Close()
 	p.sweep(ctx)
 	// Asking first keeps a worker in the wrong folder from making a ledger there.
 	summary.Left, err = p.atEnd(ctx)

@@ -86,7 +86,7 @@ func (t *Tree) vetAdditions(ctx context.Context, head string, others []string) e
 	var refused []string
 	for i, line := range strings.Split(out, "\n") {
 		size, _ := strconv.Atoi(line) // a submodule's commit is missing
-		if size > maxNewFile || t.isPrivate(added[i].Path) {
+		if size > git.MaxNewFile || git.Covers(t.Private, added[i].Path) {
 			refused = append(refused, added[i].Path)
 		}
 	}

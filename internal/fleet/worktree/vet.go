@@ -12,10 +12,6 @@ import (
 	"github.com/taskledger/taskledger/internal/fleet/git"
 )
 
-// maxNewFile bounds a file that a task adds, in bytes. A larger one is nearly always a
-// build's output, and would stay in the history for good.
-const maxNewFile = 10 << 20
-
 // vet refuses work that must not be committed, by name. It goes by all that has changed
 // since the task started, whoever committed it. What the commits in others have already
 // is not the task's doing.
@@ -53,7 +49,7 @@ func (t *Tree) vet(ctx context.Context, left Left, others []string) error {
 			return c.Added() && t.tooLarge(ctx, c.Path) && !t.inAny(ctx, others, c.Path)
 		}},
 		{"git no longer ignores what --prepare made: %s. Ignore it again", func(c git.Change) bool {
-			return c.Added() && t.isPrivate(c.Path) && !t.inAny(ctx, others, c.Path)
+			return c.Added() && git.Covers(t.Private, c.Path) && !t.inAny(ctx, others, c.Path)
 		}},
 	} {
 		broken := slices.DeleteFunc(slices.Clone(left.changes), func(c git.Change) bool { return !rule.breaks(c) })
@@ -70,7 +66,7 @@ func (t *Tree) vet(ctx context.Context, left Left, others []string) error {
 // hasNewMarkers reports whether a file has more conflict markers than in any of commits.
 func (t *Tree) hasNewMarkers(ctx context.Context, path string, commits []string) bool {
 	file := filepath.Join(t.Path, path)
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxNewFile {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > git.MaxNewFile {
 		return false
 	}
 	text, _ := os.ReadFile(file) // git names a file that cannot be read
@@ -110,18 +106,12 @@ func (t *Tree) unpushed(ctx context.Context, path string) bool {
 }
 
 func (t *Tree) tooLarge(ctx context.Context, path string) bool {
-	if info, err := os.Lstat(filepath.Join(t.Path, path)); err != nil || info.Size() <= maxNewFile {
+	if info, err := os.Lstat(filepath.Join(t.Path, path)); err != nil || info.Size() <= git.MaxNewFile {
 		return false
 	}
 	// Git LFS keeps only a pointer in the history.
 	filter, _ := t.git.Run(ctx, "check-attr", "filter", "--", path)
 	return !strings.HasSuffix(filter, ": filter: lfs")
-}
-
-func (t *Tree) isPrivate(path string) bool {
-	return slices.ContainsFunc(t.Private, func(private string) bool {
-		return path == private || strings.HasSuffix(private, "/") && strings.HasPrefix(path, private)
-	})
 }
 
 func (t *Tree) inAny(ctx context.Context, commits []string, path string) bool {

@@ -51,21 +51,30 @@ func Origin(dir string) *events.Origin {
 	origin := &events.Origin{Host: host, PID: os.Getpid(), Worktree: dir}
 	if repo, ok := Find(dir); ok {
 		origin.Worktree = repo.Worktree
-		origin.Branch, origin.Commit = repo.head()
+		origin.Branch, origin.Commit = repo.readHead()
+		if origin.Branch == inReftable {
+			origin.Branch, origin.Commit = repo.askHead()
+		}
 	}
 	return origin
 }
 
-func (r Repo) head() (branch, commit string) {
+// inReftable stands in HEAD for the branch where the refs are in a format that only git reads.
+const inReftable = ".invalid"
+
+// Commit gives the commit that is checked out, or "" if git's files do not tell.
+func (r Repo) Commit() string {
+	_, commit := r.readHead()
+	return commit
+}
+
+func (r Repo) readHead() (branch, commit string) {
 	head := read(filepath.Join(r.GitDir, "HEAD"))
 	ref, onBranch := strings.CutPrefix(head, "ref: ")
 	if !onBranch {
 		return "", head
 	}
 	branch = strings.TrimPrefix(ref, "refs/heads/")
-	if branch == ".invalid" {
-		return r.askHead() // the refs are in a reftable, whose format is git's own
-	}
 	commit = read(filepath.Join(r.CommonDir, ref))
 	if commit != "" {
 		return branch, commit

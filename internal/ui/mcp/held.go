@@ -14,7 +14,9 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/system/keepalive"
+	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/projections"
 	"github.com/taskledger/taskledger/replay"
 )
@@ -26,15 +28,20 @@ const callsAtOnce = 64
 type heldTasks struct {
 	mu     sync.Mutex
 	claims map[events.TaskID]claim
+	// checkpoints saves the files of the connection's worktree for each of them.
+	checkpoints *checkpoint.Keeper
 	// These hold the ended claims that the model has yet to be told of: those that were
 	// taken from it, and those that it completed or released from its shell.
 	lost, finished []events.TaskID
+	// trouble is what else it has yet to be told.
+	trouble string
 }
 
 type claim struct {
 	ledger *client.Client
 	task   events.TaskID
 	token  uint64
+	files  *checkpoint.Claim
 }
 
 func (c claim) ref() projections.Ref { return projections.Ref(c.task.String()) }
@@ -48,12 +55,17 @@ func (h *heldTasks) track(ledger *client.Client, task *projections.Row) {
 	if h.claims == nil {
 		h.claims = map[events.TaskID]claim{}
 	}
-	switch {
+	switch before := h.claims[task.ID]; {
 	case ledger.Holds(task):
-		h.claims[task.ID] = claim{ledger, task.ID, task.Claim}
-	case h.claims[task.ID].token > task.Version:
+		if before.token != task.Claim {
+			before.files.End()
+			files := h.checkpoints.Begin(ledger, task, checkpoint.Worktree{})
+			h.claims[task.ID] = claim{ledger, task.ID, task.Claim, files}
+		}
+	case before.token > task.Version:
 		return // a later claim's reply has overtaken this one
 	default:
+		before.files.End()
 		delete(h.claims, task.ID)
 	}
 	same := func(id events.TaskID) bool { return id == task.ID }
@@ -79,6 +91,7 @@ func (h *heldTasks) drop(c claim, byHolder bool) {
 	if h.claims[c.task] != c {
 		return // a call through this connection ended it
 	}
+	c.files.End()
 	delete(h.claims, c.task)
 	if byHolder {
 		h.finished = append(h.finished, c.task)
@@ -139,6 +152,14 @@ func (h *heldTasks) news() (news string) {
 	}
 	tell("Your claim on %s has ended. Check with TaskGet before you do more on it.\n\n", h.lost)
 	tell("Finished or given back from a shell: %s.\n\n", h.finished)
-	h.lost, h.finished = nil, nil
+	news += h.trouble
+	h.lost, h.finished, h.trouble = nil, nil, ""
 	return news
+}
+
+// tell has the next answer begin with a sentence.
+func (h *heldTasks) tell(sentence string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.trouble += render.Line(sentence) + " Go on with your work, and tell the user.\n\n"
 }

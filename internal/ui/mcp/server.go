@@ -18,6 +18,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
 )
@@ -66,6 +67,10 @@ func Serve(ctx context.Context, c *client.Client, options Options, in io.Reader,
 	ctx, stop := context.WithCancel(client.WithRequestID(ctx, ""))
 	defer stop()
 	conn := &connection{options: options, ledger: c, shell: c, worker: c.Under(), introduced: make(chan struct{})}
+	if conn.worker == nil { // a worker makes the checkpoints of its own claim
+		conn.held.checkpoints = checkpoint.NewKeeper(c, conn.held.tell)
+		defer conn.held.checkpoints.Close()
+	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "taskledger", Version: version.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})

@@ -1,0 +1,261 @@
+// Package checkpoint saves the files of a claim's worktree as commits under refs/taskledger/,
+// and brings them back. It touches no index, HEAD, branch, stash or file, and runs no hook.
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/taskledger/taskledger/client"
+	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/envvar"
+	"github.com/taskledger/taskledger/internal/fleet/git"
+	"github.com/taskledger/taskledger/internal/system/keepalive"
+	"github.com/taskledger/taskledger/internal/system/repo"
+	"github.com/taskledger/taskledger/internal/system/wait"
+	"github.com/taskledger/taskledger/projections"
+)
+
+const (
+	// patience bounds the wait for a checkpoint, where anything waits for one.
+	patience = 10 * time.Second
+	// gitLimit ends a git that hangs, as in a filter.
+	gitLimit = 5 * time.Minute
+	// pruneEvery is how often a process that goes on claiming prunes.
+	pruneEvery = 24 * time.Hour
+)
+
+// Keeper makes the checkpoints of one process's claims, in the background. A nil Keeper,
+// and the nil Claims that it gives, do nothing.
+type Keeper struct {
+	client *client.Client
+	// worktree is the one that the process works in.
+	worktree string
+	every    time.Duration
+	open     func() (*git.Repo, error)
+	tell     func(sentence string)
+
+	ctx             context.Context
+	stop            func()
+	listening, told sync.Once
+	// saving holds the goroutines that Close waits for, and listeners those that it ends.
+	saving, listeners sync.WaitGroup
+
+	mu     sync.Mutex
+	claims map[taskKey]*Claim
+	// due holds, by worktree, the claims that wait for its next scan. A worktree is in it for as
+	// long as a goroutine serves it.
+	due    map[string][]*Claim
+	pruned time.Time
+	closed bool
+}
+
+type taskKey struct {
+	list string
+	id   events.TaskID
+}
+
+// NewKeeper returns nil outside a git worktree, and if checkpoints are off. It starts nothing
+// before the first claim. tell is called at most once, if a checkpoint fails.
+func NewKeeper(c *client.Client, tell func(sentence string)) *Keeper {
+	folder, err := filepath.EvalSymlinks(c.Options().WorkDir)
+	found, inGit := repo.Find(folder)
+	if err != nil || !inGit || envvar.Checkpoints.Get() == "off" {
+		return nil
+	}
+	k := &Keeper{
+		client: c, worktree: found.Worktree, every: time.Minute, tell: tell,
+		claims: map[taskKey]*Claim{}, due: map[string][]*Claim{},
+	}
+	k.ctx, k.stop = context.WithCancel(context.Background())
+	k.open = sync.OnceValues(func() (*git.Repo, error) { return git.OpenToRead(k.ctx, k.worktree) })
+	return k
+}
+
+// Worktree is where a claim's files are. The zero value is the process's own.
+type Worktree struct {
+	Path string
+	// Private holds paths, as git lists ignored ones, that stay out even if git stops ignoring them.
+	Private []string
+}
+
+// Begin starts the checkpoints of a task's claim, which holder has just made. It does not wait
+// for the first.
+func (k *Keeper) Begin(holder *client.Client, task *projections.Row, in Worktree) *Claim {
+	if k == nil {
+		return nil
+	}
+	c := &Claim{
+		keeper: k, holder: holder, task: taskKey{task.List, task.ID}, token: task.Claim,
+		worktree: cmp.Or(in.Path, k.worktree), private: in.Private, ref: refOf(holder.Options().Ledger, task),
+		message: fmt.Sprintf("Checkpoint of %s: %s", task.ID, task.Subject), began: fileTime(),
+	}
+	if found, ok := repo.Find(c.worktree); ok && events.IsCommit(found.Commit()) {
+		c.headAtClaim = found.Commit()
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.closed {
+		return nil
+	}
+	k.listening.Do(k.listen)
+	if time.Since(k.pruned) > pruneEvery {
+		k.pruned = time.Now()
+		k.saving.Go(k.prune)
+	}
+	k.claims[c.task] = c
+	k.request(c)
+	return c
+}
+
+// fileTime is the time that a file written now would get, which lags behind the clock's.
+func fileTime() time.Time {
+	probe, err := os.CreateTemp("", "taskledger-time")
+	if err != nil {
+		return time.Now()
+	}
+	defer func() { _, _ = probe.Close(), os.Remove(probe.Name()) }()
+	info, err := probe.Stat()
+	if err != nil {
+		return time.Now()
+	}
+	return info.ModTime()
+}
+
+// listen asks for checkpoints each minute, and at the notes and ends that come from any process.
+func (k *Keeper) listen() {
+	k.listeners.Go(func() { keepalive.Run(k.ctx, k.every, nil, func(time.Time) { k.requestAll() }) })
+	for _, eventType := range []events.Type{events.TaskNoted, events.TaskCompleted, events.TaskReleased} {
+		k.listeners.Go(func() {
+			for pause := time.Duration(0); wait.Sleep(k.ctx, pause) == nil; pause = time.Second {
+				_ = k.client.Overhear(k.ctx, eventType, k.heard) // the minute's checkpoint covers a gap
+			}
+		})
+	}
+}
+
+func (k *Keeper) heard(e *events.Event) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	switch c := k.claims[taskKey{e.List, e.Task}]; {
+	case c == nil || e.Seq < c.token:
+	case e.Type == events.TaskNoted:
+		k.request(c)
+	default:
+		k.end(c)
+	}
+}
+
+func (k *Keeper) requestAll() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, c := range k.claims {
+		k.request(c)
+	}
+}
+
+// end asks for a claim's last checkpoint. The caller holds the lock.
+func (k *Keeper) end(c *Claim) {
+	k.request(c)
+	k.forget(c)
+}
+
+func (k *Keeper) forget(c *Claim) {
+	if k.claims[c.task] == c {
+		delete(k.claims, c.task)
+	}
+}
+
+// request asks for a checkpoint, unless the claim has had its last. Requests that come during
+// a scan share the next one. The caller holds the lock.
+func (k *Keeper) request(c *Claim) {
+	if c.due || k.claims[c.task] != c {
+		return
+	}
+	c.due, c.latest = true, make(chan struct{})
+	waiting, served := k.due[c.worktree]
+	k.due[c.worktree] = append(waiting, c)
+	if !served {
+		k.saving.Go(func() { k.serve(c.worktree) })
+	}
+}
+
+// serve makes the checkpoints that are due in a worktree, until none is.
+func (k *Keeper) serve(worktree string) {
+	for {
+		due := k.takeDue(worktree)
+		if len(due) == 0 {
+			return
+		}
+		dir, files, failure := k.scan(worktree, due[len(due)-1].private)
+		for _, r := range due {
+			err := failure
+			if err == nil {
+				err = r.save(k.ctx, dir, files)
+			}
+			k.report(r.Claim, err)
+			close(r.done)
+		}
+	}
+}
+
+type request struct {
+	*Claim
+	done chan struct{}
+}
+
+func (k *Keeper) takeDue(worktree string) (due []request) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, c := range k.due[worktree] {
+		due, c.due = append(due, request{c, c.latest}), false
+	}
+	k.due[worktree] = nil
+	if len(due) == 0 {
+		delete(k.due, worktree)
+	}
+	return due
+}
+
+func (k *Keeper) scan(worktree string, private []string) (dir git.Dir, files snapshot, err error) {
+	repository, err := k.open()
+	if err != nil {
+		return dir, files, err
+	}
+	dir = repository.At(worktree).Unnoticed()
+	dir.Limit = gitLimit
+	files, err = scan(k.ctx, dir, private)
+	return dir, files, err
+}
+
+func (k *Keeper) report(c *Claim, err error) {
+	if err == nil || k.ctx.Err() != nil {
+		return
+	}
+	k.told.Do(func() {
+		k.tell(fmt.Sprintf("A checkpoint of %s failed, so `recover` may lack its files: %v. This is said only once.",
+			c.task.id, err))
+	})
+}
+
+// Close makes the last checkpoint of each claim that is left, and waits a while for them.
+func (k *Keeper) Close() {
+	if k == nil {
+		return
+	}
+	k.mu.Lock()
+	k.closed = true
+	for _, c := range k.claims {
+		k.end(c)
+	}
+	k.mu.Unlock()
+	defer time.AfterFunc(patience, k.stop).Stop()
+	k.saving.Wait()
+	k.stop()
+	k.listeners.Wait()
+}
