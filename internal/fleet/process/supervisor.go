@@ -49,10 +49,13 @@ type Program struct {
 // Find looks up the program of a command line, or says why it cannot be run.
 func Find(words []string) (p Program, err error) {
 	p.Words = words
-	if p.path, err = exec.LookPath(words[0]); err == nil {
+	if p.path, err = lookPath(words[0]); err == nil {
 		p.path, err = filepath.Abs(p.path)
 	}
-	if err != nil {
+	if err != nil && words[0] == "sh" {
+		return p, commands.Invalid.Errorf("cannot run sh: %v", errors.Unwrap(err)).
+			WithHint("Put a POSIX shell on PATH. On Windows, install Git for Windows, which has one.")
+	} else if err != nil {
 		return p, commands.Invalid.Errorf("cannot run %.200q: %v", words[0], errors.Unwrap(err)).
 			WithHint("Give the program and each argument as a word of its own. For shell syntax, use `sh -c '…'`.")
 	}
@@ -117,6 +120,7 @@ func (s *Supervisor) Execute(ctx context.Context, j Job) (commands.EndRun, error
 	var pipes pipeSet
 	if err = pipes.connect(cmd, j, &boundedFile{file: output, limit: maxOutput, kept: keptOutput}); err == nil {
 		w.tree.Output = pipes.output
+		keepShellLine(cmd)
 		err = cmd.Start()
 	}
 	if err != nil {

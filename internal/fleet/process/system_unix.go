@@ -5,6 +5,7 @@ package process
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -15,3 +16,8 @@ func askToEnd(p *os.Process) error {
 
 // groupLives reports, without a scan, whether a process group has members.
 func groupLives(leader int) bool { return syscall.Kill(-leader, 0) == nil }
+
+func lookPath(name string) (string, error) { return exec.LookPath(name) }
+
+// keepShellLine has nothing to do where a program gets its words one by one.
+func keepShellLine(*exec.Cmd) {}

@@ -6,7 +6,7 @@ import "os"
 // environment.
 func (process) marked(tree) bool { return false }
 
-// askToEnd kills: a process without a console cannot be asked.
+// askToEnd kills: a process on another console cannot be asked.
 func askToEnd(p *os.Process) error { return p.Kill() }
 
 func groupLives(int) bool { return false }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Sync fsyncs a file or a folder.
@@ -54,7 +56,8 @@ func replace(path string, content []byte, finish func(*os.File) error) error {
 	}
 	err = errors.Join(err, file.Close())
 	if err == nil {
-		err = os.Rename(file.Name(), path)
+		// On Windows, a file cannot be replaced in the moment that another process reads it.
+		err = robustio.Rename(file.Name(), path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
