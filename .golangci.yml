@@ -85,7 +85,8 @@ linters:
             - {pkg: github.com/taskledger/taskledger/internal/server/engine, desc: a surface goes through the client}
             - {pkg: github.com/taskledger/taskledger/internal/storage, desc: a surface goes through the client}
             - {pkg: github.com/taskledger/taskledger/internal/ui/cli, desc: no surface runs another}
-        # The client links dispatch and the transports, so the same holds for them.
+        # The client links dispatch and the transports, so the same holds for them. To answer queries
+        # with no server, it reads the files through server/readonly, which links no NATS server.
         client:
           files: ["**/client/*.go", "**/internal/{api,server/dispatch}/*.go", "**/internal/transport/**", "!$test"]
           deny:

@@ -44,7 +44,7 @@ func Open(options Options) (_ *Client, err error) {
 	options.Dir = string(local.Find(options.Dir, options.WorkDir))
 	options, err = options.withSaved()
 	if err != nil && options.Export == nil {
-		return nil, err
+		return nil, commands.AsError(cmp.Or(local.Folder(options.Dir).CheckAccess(), err))
 	}
 	options.Held = cmp.Or(options.Held, options.workersClaim())
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)

@@ -12,10 +12,11 @@ import (
 
 // Status describes the process that writes a ledger.
 type Status struct {
-	Running bool   `json:"running"`
-	PID     int    `json:"pid,omitempty"`
-	URL     string `json:"url,omitempty"`
-	Dir     string `json:"dir"`
+	Running bool `json:"running"`
+	// PID is zero for a folder's server in another container, where it means another process.
+	PID int    `json:"pid,omitempty"`
+	URL string `json:"url,omitempty"`
+	Dir string `json:"dir"`
 	// Version is the writer's, or this program's if none runs.
 	Version string `json:"version"`
 	// Seq is that of the last event known to have been acknowledged.
@@ -24,20 +25,23 @@ type Status struct {
 	Damage string `json:"damage,omitempty"`
 	// Ahead is how far the ledger's latest time lies ahead of the writer's clock, if that is far.
 	Ahead events.Duration `json:"ahead,omitempty"`
+	// Obstacle says why this caller can neither reach the folder's server nor start one, if so.
+	Obstacle *commands.Error `json:"obstacle,omitempty"`
 }
 
 // Status says whether a writer is running. It never starts one.
 func (c *Client) Status(ctx context.Context) (Status, error) {
 	found, err := c.transport.Probe(ctx, c.newRequest())
 	return Status{
-		Running: found.Running,
-		PID:     found.PID,
-		URL:     found.URL,
-		Dir:     c.options.Dir,
-		Version: cmp.Or(found.Version, version.Version),
-		Seq:     found.Seq,
-		Damage:  found.Damage,
-		Ahead:   found.Ahead,
+		Running:  found.Running,
+		PID:      found.PID,
+		URL:      found.URL,
+		Dir:      c.options.Dir,
+		Version:  cmp.Or(found.Version, version.Version),
+		Seq:      found.Seq,
+		Damage:   found.Damage,
+		Ahead:    found.Ahead,
+		Obstacle: found.Obstacle,
 	}, err
 }
 

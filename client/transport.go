@@ -12,11 +12,12 @@ func newTransport(o Options) transport.Transport {
 	if o.Export != nil {
 		return inprocess.Export(o.Export)
 	}
-	return inprocess.EmptyUntilWritten(natsbus.NewClient(natsbus.Options{
+	served := inprocess.EmptyUntilWritten(natsbus.NewClient(natsbus.Options{
 		Ledger:   o.Ledger,
 		Folder:   local.Folder(o.Dir),
 		Remote:   local.Remote(o.Remote()),
 		Launcher: local.Launcher{Binary: o.Binary, Replace: o.TakeOver},
 		Timeout:  o.Timeout,
 	}))
+	return inprocess.OrFiles(served, local.Folder(o.Dir), o.Ledger)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/system/wait"
 	"github.com/taskledger/taskledger/internal/transport"
 	"github.com/taskledger/taskledger/replay"
@@ -42,6 +43,10 @@ func (c *Client) Watch(ctx context.Context, watch Watch) iter.Seq2[events.Record
 		err := watch.Check()
 		for err == nil && !w.done && ctx.Err() == nil {
 			err = w.follow(ctx)
+			if cause, ok := errors.AsType[*local.OutOfReach](err); ok && cause.Lasting && !w.followed {
+				err = cause.Cause
+				break
+			}
 			// A watcher of a ledger that does not exist yet has missed nothing.
 			w.setLive(errors.Is(err, transport.ErrNoLedger))
 			if !w.done && (!transport.HasCode(err) || errors.Is(err, commands.Unavailable)) {
@@ -61,6 +66,8 @@ type watcher struct {
 	client     *Client
 	yield      func(events.Record, error) bool
 	done, live bool
+	// followed says that it has had a connection, and so may get one again.
+	followed bool
 }
 
 // follow delivers events for as long as one connection lasts.
@@ -78,6 +85,7 @@ func (w *watcher) follow(ctx context.Context) error {
 		return err
 	}
 	defer feed.Close()
+	w.followed = true
 	// The subscription comes before the history, so that no event falls between the two.
 	recheck := time.NewTicker(recheckEvery)
 	defer recheck.Stop()

@@ -2,15 +2,24 @@ package local
 
 import (
 	"errors"
+	"io/fs"
+	"net"
 	"net/url"
 	"os"
+	"runtime"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/rogpeppe/go-internal/robustio"
 	"github.com/segmentio/encoding/json"
+
+	"github.com/taskledger/taskledger/internal/system/proc"
 )
 
 const addressFile = "server.json"
+
+const dialTimeout = time.Second
 
 // ShutdownSubject is where a folder's server is asked to leave.
 const ShutdownSubject = "taskledger.server.shutdown"
@@ -26,10 +35,14 @@ type Address struct {
 	PID      int    `json:"pid"`
 	Dir      string `json:"dir"`
 	Version  string `json:"version"`
+	// DirID and PIDSpace tell a caller in a container whether Dir and PID mean the same there.
+	DirID    string `json:"dirId,omitempty"`
+	PIDSpace string `json:"pidSpace,omitempty"`
 }
 
-// Announce writes the server's address.
+// Announce writes the address of this process's server.
 func (f Folder) Announce(address Address) error {
+	address.DirID, address.PIDSpace = f.identity(), proc.Space()
 	text, err := json.Marshal(address)
 	if err != nil {
 		return err
@@ -37,32 +50,78 @@ func (f Folder) Announce(address Address) error {
 	return f.Replace(addressFile, text)
 }
 
-// Withdraw removes the server's address.
-func (f Folder) Withdraw() error { return os.Remove(f.Path(addressFile)) }
+// Withdraw removes the server's address and socket. The caller holds the folder's lock.
+func (f Folder) Withdraw() error {
+	return errors.Join(robustio.RemoveAll(f.Path(addressFile)), os.RemoveAll(f.Path(socketFile)))
+}
 
-// Dial connects to the folder's server, if one is running. The connection does
-// not reconnect, since the next server will have another port.
+// Dial connects to the folder's server, if one is running, by its port or else by the folder's
+// socket. The address has the URL that it took. The connection does not reconnect, since the next
+// server will have another password.
 func (f Folder) Dial() (*nats.Conn, Address, error) {
 	var address Address
-	text, err := os.ReadFile(f.Path(addressFile))
-	if err != nil || json.Unmarshal(text, &address) != nil || !f.Is(address.Dir) {
+	text, err := robustio.ReadFile(f.Path(addressFile))
+	if errors.Is(err, fs.ErrPermission) && runtime.GOOS != "windows" {
+		return nil, Address{}, f.errDenied(err)
+	} else if err != nil || json.Unmarshal(text, &address) != nil {
 		return nil, Address{}, ErrNoServer
 	}
-	conn, err := nats.Connect(address.URL,
-		nats.UserInfo(address.User, address.Password), nats.NoReconnect(), nats.Timeout(time.Second),
+	var failed dialError
+	host, hasPort := strings.CutPrefix(address.URL, "nats://")
+	if hasPort && f.Is(address.Dir) && (address.DirID == "" || address.DirID == f.identity()) {
+		var link net.Conn
+		link, failed.port = net.DialTimeout("tcp", host, dialTimeout)
+		if failed.port == nil {
+			conn, err := address.signIn(link)
+			// The file may have been copied or edited, so the server has the last word
+			// on which folder it serves.
+			if err == nil && f.Is(servedFolder(conn.ConnectedServerName())) {
+				return conn, address, nil
+			}
+			conn.Close()
+			failed.silent = err != nil && !errors.Is(err, nats.ErrAuthorization)
+		}
+	}
+	// A socket cannot be copied, so it leads to this folder's server under any path.
+	link, err := f.dialSocket()
+	if err != nil {
+		failed.socket = err
+		return nil, address, &failed
+	}
+	conn, err := address.signIn(link)
+	if err != nil {
+		return nil, address, &dialError{silent: true}
+	}
+	address.URL = f.SocketURL()
+	return conn, address, nil
+}
+
+// dialError is an ErrNoServer for a folder that has an address.
+type dialError struct {
+	// port and socket say why each took no connection.
+	port, socket error
+	// silent says that one did, and that the server did not answer there.
+	silent bool
+}
+
+func (*dialError) Error() string { return ErrNoServer.Error() }
+func (*dialError) Unwrap() error { return ErrNoServer }
+
+func (a Address) signIn(link net.Conn) (*nats.Conn, error) {
+	conn, err := nats.Connect("", nats.SetCustomDialer(dialed{link}),
+		nats.UserInfo(a.User, a.Password), nats.NoReconnect(), nats.Timeout(dialTimeout),
 		nats.SkipHostLookup(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
 	)
 	if err != nil {
-		return nil, Address{}, ErrNoServer
+		_ = link.Close()
 	}
-	// The file may have been copied or edited, so the server has the last word
-	// on which folder it serves.
-	if !f.Is(servedFolder(conn.ConnectedServerName())) {
-		conn.Close()
-		return nil, Address{}, ErrNoServer
-	}
-	return conn, address, nil
+	return conn, err
 }
+
+// dialed hands NATS's client a connection that is already made.
+type dialed struct{ link net.Conn }
+
+func (d dialed) Dial(_, _ string) (net.Conn, error) { return d.link, nil }
 
 // Is reports whether path leads to this folder.
 func (f Folder) Is(path string) bool {

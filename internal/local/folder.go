@@ -76,6 +76,13 @@ func (f Folder) Snapshot(ledger string) string { return f.Path(ledger + ".snapsh
 // Log is where a background server writes its log.
 func (f Folder) Log() string { return f.Path("server.log") }
 
+// HasUnfinishedRepair reports whether a repair has built new files for a ledger, and has yet to put
+// them all in place.
+func (f Folder) HasUnfinishedRepair(ledger string) bool {
+	built, _ := fs.Glob(os.DirFS(string(f)), "damaged/*/new/"+ledger+".head") // a ledger's name is no pattern
+	return len(built) > 0
+}
+
 // Ledgers names the ledgers that have a head file here.
 func (f Folder) Ledgers() []string {
 	entries, _ := os.ReadDir(string(f)) // a folder that cannot be read has none
@@ -101,45 +108,26 @@ func (f Folder) Exists() bool {
 	return false
 }
 
-// Make creates the folder, private to the user and hidden from git.
-func (f Folder) Make() error {
-	if _, err := os.Stat(f.Path(".git")); err == nil {
-		return commands.Invalid.Errorf("%s is a repository, and a ledger needs a folder of its own", f).
-			WithHint("Leave --dir out, or use --dir %s.", f.Path(hiddenName))
+// Format gives the format of the folder's data. It refuses data that is newer than this version.
+func (f Folder) Format() (int, error) {
+	text, _ := os.ReadFile(f.Path("format")) // without it, each event still names its format
+	format, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	if format > events.Format {
+		return 0, fmt.Errorf("the ledger in %s has format %d, which was %w", f, format, events.ErrNewerFormat)
 	}
-	err := os.MkdirAll(string(f), 0o700)
-	if err == nil {
-		err = errors.Join(os.Chmod(string(f), 0o700), f.writeOnce(".gitignore", "*\n"))
-	}
-	if err != nil {
-		return commands.Unavailable.Errorf("cannot make the ledger's folder: %v", err).
-			WithHint("Choose a folder that you can write to with --dir.")
-	}
-	return nil
+	return format, nil
 }
 
 // MarkFormat marks the folder as holding data of this version's format. It refuses
 // newer data, before NATS has had a chance to touch it.
 func (f Folder) MarkFormat() error {
-	text, _ := os.ReadFile(f.Path("format")) // without it, each event still names its format
-	format, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	switch {
-	case format > events.Format:
-		return fmt.Errorf("the ledger in %s has format %d, which was %w", f, format, events.ErrNewerFormat)
-	case format < events.Format:
-		return f.Replace("format", []byte(strconv.Itoa(events.Format)+"\n"))
+	if format, err := f.Format(); err != nil || format == events.Format {
+		return err
 	}
-	return nil
-}
-
-func (f Folder) writeOnce(name, text string) error {
-	if _, err := os.Stat(f.Path(name)); err == nil {
-		return nil
-	}
-	return f.Replace(name, []byte(text))
+	return f.Replace("format", []byte(strconv.Itoa(events.Format)+"\n"))
 }
 
 // Replace writes a file in the folder, whole or not at all.
 func (f Folder) Replace(name string, content []byte) error {
-	return disk.Replace(f.Path(name), content)
+	return f.AsOwner(func() error { return disk.Replace(f.Path(name), content) })
 }

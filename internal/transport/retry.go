@@ -82,16 +82,22 @@ func (a *Attempts) encode() ([]byte, error) {
 	return body, nil
 }
 
+// AddDoubt has an error that ends the call say so if an earlier attempt may have happened.
+func (a *Attempts) AddDoubt(err *commands.Error) {
+	if a.op.Writes && a.request.Attempt > 0 {
+		err.Message += "; the command may have happened"
+		err.Hint += " Repeat it with --request-id " + a.request.ID + " to have it happen exactly once."
+	}
+}
+
 func (a *Attempts) giveUp(ctx context.Context, last error) error {
 	cause := commands.AsError(last)
 	err := commands.Unavailable.Errorf("gave up after %s: %s", a.timeout, cause.Message).WithHint("%s", cause.Hint)
 	if ctx.Err() != nil {
 		err.Message = "interrupted while waiting for the ledger"
 	}
-	if a.op.Writes && a.request.Attempt > 0 {
-		err.Message += "; the command may have happened"
-		err.Hint += " Repeat it with --request-id " + a.request.ID + " to have it happen exactly once."
-	} else if a.op.Writes {
+	a.AddDoubt(err)
+	if a.op.Writes && a.request.Attempt == 0 {
 		err.Message += "; the command did not happen"
 	}
 	if ctx.Err() != nil {

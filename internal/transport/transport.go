@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
 )
@@ -45,13 +46,15 @@ type Feed interface {
 	Close()
 }
 
-// Probed is what could be found out about a ledger's writer. If none is running, only URL and Seq
-// may be set.
+// Probed is what could be found out about a ledger's writer. If none is running, only URL, Seq
+// and Obstacle may be set.
 type Probed struct {
 	api.Writer
 	Running bool
 	// URL holds no credentials.
 	URL string
+	// Obstacle says why the caller can neither reach the folder's server nor start one.
+	Obstacle *commands.Error
 }
 
 var (

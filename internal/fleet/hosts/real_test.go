@@ -139,6 +139,19 @@ func TestTheUserCanAllowAShellCommand(t *testing.T) {
 	})
 }
 
+func TestTheCLIInCodexsSandboxReadsAndSaysHowToWrite(t *testing.T) {
+	t.Parallel()
+	hostbed.Run(t, "codex", func(t *testing.T, bed *hostbed.Bed) {
+		program := testbed.Need(t, "taskledger") // a login shell sets its own PATH
+		newWorker(t, bed).run(
+			hostbed.Shell(program+" list"), hostbed.Shell(program+" create More"), hostbed.Say("Done"))
+		results := bed.Last().Results
+		if len(results) != 2 || !strings.Contains(results[0], "Greet") || !strings.Contains(results[1], "MCP tools") {
+			t.Errorf("got %q", results)
+		}
+	})
+}
+
 func TestAModelThatIsDeniedAndGivesUp(t *testing.T) {
 	t.Parallel()
 	hostbed.Each(t, func(t *testing.T, bed *hostbed.Bed) {

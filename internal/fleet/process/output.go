@@ -29,8 +29,16 @@ const (
 	pruneFor = 3 * time.Second
 )
 
-func createOutput(c *client.Client, run events.RunID) (*os.File, error) {
-	path := c.OutputFile(run)
+func createOutput(c *client.Client, run events.RunID) (file *os.File, err error) {
+	folder := local.Folder(c.Options().Dir)
+	err = folder.AsOwner(func() error {
+		file, err = createIn(folder, c.OutputFile(run))
+		return err
+	})
+	return file, err
+}
+
+func createIn(folder local.Folder, path string) (*os.File, error) {
 	create := func() (*os.File, error) {
 		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	}
@@ -43,7 +51,10 @@ func createOutput(c *client.Client, run events.RunID) (*os.File, error) {
 		err = os.Rename(path, path+time.Now().UTC().Format(".20060102T150405.000Z"))
 	default:
 		// The folder of a ledger on an external system may not exist yet.
-		err = errors.Join(local.Folder(c.Options().Dir).Make(), os.MkdirAll(filepath.Dir(path), 0o700))
+		err = folder.Make()
+		if err == nil {
+			err = os.MkdirAll(filepath.Dir(path), 0o700)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -58,7 +69,8 @@ func PruneDaily(ctx context.Context, c *client.Client) {
 	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
 		return
 	}
-	if os.WriteFile(stamp, []byte("\n"), 0o600) == nil {
+	err := local.Folder(c.Options().Dir).AsOwner(func() error { return os.WriteFile(stamp, []byte("\n"), 0o600) })
+	if err == nil {
 		prune(ctx, c, dir)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -251,6 +252,10 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	l.stop()
 	if os.WriteFile(ballast, make([]byte, 2<<20), 0o600) == nil || create() == nil {
 		t.Fatal("the disk is not full")
+	}
+	if head, err := l.client.Export(t.Context(), io.Discard); err != nil || int(head.Seq) != stored ||
+		len(l.subjects()) != stored {
+		t.Fatalf("with no server, the export ends at %d of %d events: %v", head.Seq, stored, err)
 	}
 	l.check(os.Remove(ballast))
 	if create() != nil || int(l.verify().Events) != stored+1 {

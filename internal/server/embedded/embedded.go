@@ -57,6 +57,9 @@ func Serve(ctx context.Context, options Options) error {
 
 func serve(ctx context.Context, options Options) error {
 	folder := options.Folder
+	if err := folder.CheckOwner(); err != nil {
+		return err
+	}
 	if err := folder.Make(); err != nil {
 		return err
 	}
@@ -65,6 +68,18 @@ func serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer unlock()
+	// A caller that finds an address left behind gets no answer, and starts a server.
+	withdraw := func() {
+		if present() == nil {
+			_ = folder.Withdraw()
+		}
+	}
+	defer withdraw()
+	doors, err := openDoors(folder, options.Log)
+	if err != nil {
+		return err
+	}
+	defer doors.close()
 	if err := folder.MarkFormat(); err != nil {
 		return err
 	}
@@ -72,11 +87,12 @@ func serve(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	bus, err := startNATS(folder.ServerName(), folder.Store(), options.Log)
+	bus, err := startNATS(folder.ServerName(), folder.Store(), doors.loopback, options.Log)
 	if err != nil {
 		return err
 	}
 	defer bus.stop()
+	go doors.admit(bus)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -96,8 +112,11 @@ func serve(ctx context.Context, options Options) error {
 	}
 
 	address := local.Address{
-		URL: bus.ClientURL(), User: agentUser, Password: bus.agentPassword,
+		URL: folder.SocketURL(), User: agentUser, Password: bus.agentPassword,
 		PID: os.Getpid(), Dir: string(folder), Version: version.Version,
+	}
+	if doors.loopback {
+		address.URL = bus.ClientURL()
 	}
 	if err := folder.Announce(address); err != nil {
 		return err
@@ -105,10 +124,13 @@ func serve(ctx context.Context, options Options) error {
 	options.Log.Info("serving", "url", address.URL, "dir", address.Dir, "version", address.Version)
 	options.Ready(address)
 
-	watch(ctx, stop, options.Idle, present, func() bool { return bus.agents() > 0 || writers.leased() }, bus)
-	if present() == nil {
-		_ = folder.Withdraw() // a client that finds it left behind gets no answer, and starts a server
+	idle, busy := options.Idle, func() bool { return bus.agents() > 0 || writers.leased() }
+	if doors.confined && idle > 0 {
+		// To stay would lock out the callers outside the sandbox.
+		idle, busy = lookEvery/2, func() bool { return bus.agents() > 0 }
 	}
+	watch(ctx, stop, idle, present, busy, bus)
+	withdraw()
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) && !errors.Is(cause, errFolderGone) {
 		return cause
 	}
@@ -131,6 +153,10 @@ func lock(ctx context.Context, folder local.Folder) (present func() error, unloc
 	}
 	unlock = func() { _ = lock.Close() }
 	locked, err := lock.Stat()
+	if err == nil {
+		// Callers would take the address of a killed server for that of one that they cannot reach.
+		err = folder.Withdraw()
+	}
 	if err != nil {
 		unlock()
 		return nil, nil, err

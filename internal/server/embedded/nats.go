@@ -18,7 +18,7 @@ import (
 	"github.com/taskledger/taskledger/internal/transport/natsbus"
 )
 
-const agentUser = "agent"
+const agentUser, loopback = "agent", "127.0.0.1"
 
 // embeddedNATS is a NATS server in this process, with two accounts. The streams
 // are in one, which only the writer can enter. Agents are in the other, so no
@@ -32,11 +32,11 @@ type embeddedNATS struct {
 	logger           *natsLogger
 }
 
-func startNATS(name, storeDir string, log *slog.Logger) (_ *embeddedNATS, err error) {
+func startNATS(name, storeDir string, listen bool, log *slog.Logger) (_ *embeddedNATS, err error) {
 	streams, agents := natsserver.NewAccount(natsfile.Account), natsserver.NewAccount("AGENTS")
 	writerPassword, n := rand.Text(), &embeddedNATS{agentPassword: rand.Text()}
 	n.Server, err = natsserver.NewServer(&natsserver.Options{
-		ServerName: name, Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, NoSigs: true,
+		ServerName: name, Host: loopback, Port: natsserver.RANDOM_PORT, DontListen: !listen, NoSigs: true,
 		// SyncAlways is off because the embedded log fsyncs each group itself.
 		JetStream: true, StoreDir: storeDir, DisableJetStreamBanner: true,
 		// The default cap is a share of the disk that was free at the start.

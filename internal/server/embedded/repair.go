@@ -118,7 +118,7 @@ func rebuild(
 	if err := os.MkdirAll(into.Store(), 0o700); err != nil {
 		return rewrite.Result{}, err
 	}
-	bus, err := startNATS("repair", into.Store(), slog.New(slog.DiscardHandler))
+	bus, err := startNATS("repair", into.Store(), false, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return rewrite.Result{}, err
 	}

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +17,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/minio/highwayhash"
 
@@ -121,9 +119,8 @@ func (f Files) Messages() iter.Seq2[storage.Message, error] {
 // MayHaveID reports whether id is the stream's storage.Log ID. It is true as well
 // if the files are too damaged to tell.
 func (f Files) MayHaveID(id int64) bool {
-	var meta struct{ Created time.Time }
-	text, err := f.meta()
-	return err != nil || json.Unmarshal(text, &meta) != nil || meta.Created.UnixMicro() == id
+	own := f.ID()
+	return own == 0 || own == id
 }
 
 // HasID is MayHaveID for a stream whose settings are there and sound.

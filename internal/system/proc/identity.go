@@ -22,6 +22,9 @@ var space = sync.OnceValue(func() string {
 	return hex.EncodeToString(sum[:8])
 })
 
+// Space names all that gives a PID its meaning here. Another container or machine has another.
+func Space() string { return space() }
+
 // Self names this process so that another can tell later whether it has died. It is
 // nil where the system tells too little for that.
 func Self() *events.Process {

@@ -11,6 +11,7 @@ import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/local"
+	"github.com/taskledger/taskledger/internal/system/proc"
 	"github.com/taskledger/taskledger/internal/transport"
 )
 
@@ -33,7 +34,9 @@ type Options struct {
 type Client struct {
 	options Options
 	// dialOnly keeps it from starting a server, or waiting for a writer.
-	dialOnly    bool
+	dialOnly bool
+	// probed is the address of the folder's server, once dialOnly has found one.
+	probed      local.Address
 	current     atomic.Pointer[connection]
 	remote      atomic.Bool
 	reconnector local.Reconnector
@@ -69,14 +72,27 @@ func (c *Client) Probe(ctx context.Context, caller api.Request) (probed transpor
 	probe.options.Timeout, probe.dialOnly = min(c.options.Timeout, probeTimeout), true
 	defer probe.Close()
 	writer, err := transport.Call(ctx, probe, api.Status, caller, &struct{}{})
-	if errors.Is(err, commands.NotRunning) {
-		return probed, nil
-	} else if err != nil {
+	obstacle, _ := errors.AsType[*local.OutOfReach](err)
+	switch {
+	case err == nil:
+		writer.Seq = max(writer.Seq, probed.Seq)
+		probed.Writer, probed.Running = writer, true
+		probed.URL = cmp.Or(probed.URL, probe.probed.URL,
+			local.Remote{URL: probe.current.Load().ConnectedUrl()}.Redacted())
+	case obstacle != nil && obstacle.Running:
+		probed.PID, probed.Version = probe.probed.PID, probe.probed.Version
+	case !errors.Is(err, commands.NotRunning):
 		return probed, err
+	case !probe.Remote():
+		obstacle = c.options.Folder.Obstacle()
 	}
-	writer.Seq = max(writer.Seq, probed.Seq)
-	url := cmp.Or(probed.URL, local.Remote{URL: probe.current.Load().ConnectedUrl()}.Redacted())
-	return transport.Probed{Writer: writer, Running: true, URL: url}, nil
+	if obstacle != nil {
+		probed.Running, probed.Obstacle = obstacle.Running, obstacle.Cause
+	}
+	if space := probe.probed.PIDSpace; space != "" && space != proc.Space() {
+		probed.PID = 0
+	}
+	return probed, nil
 }
 
 // Close ends the connection, and refuses later calls.

@@ -2,11 +2,13 @@ package natsbus
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/transport"
 )
 
@@ -85,11 +87,12 @@ func (c *Client) dial(ctx context.Context, create bool) (*nats.Conn, error) {
 	}
 	switch {
 	case c.dialOnly:
-		conn, _, err := folder.Dial()
-		if err != nil {
+		conn, address, err := folder.Reach(ctx)
+		if errors.Is(err, local.ErrNoServer) {
 			return nil, commands.NotRunning.Errorf("%v", err)
 		}
-		return conn, nil
+		c.probed = address
+		return conn, err
 	case folder.Exists():
 	case c.current.Load() != nil:
 		// Starting afresh would look as if all tasks had vanished.
@@ -97,10 +100,6 @@ func (c *Client) dial(ctx context.Context, create bool) (*nats.Conn, error) {
 			WithHint("Start this program again, with --dir if the ledger was moved.")
 	case !create:
 		return nil, transport.ErrNoLedger
-	default:
-		if err := folder.Make(); err != nil {
-			return nil, err
-		}
 	}
 	return folder.Connect(ctx, c.options.Launcher)
 }

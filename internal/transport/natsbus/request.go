@@ -10,6 +10,8 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/local"
+	"github.com/taskledger/taskledger/internal/system/wait"
 	"github.com/taskledger/taskledger/internal/transport"
 )
 
@@ -20,6 +22,8 @@ const (
 	// failoverTakes is how long silence on an external system is taken to mean a lost writer or
 	// node, and not a slow one. Until then patience does not double, which would delay finding the next.
 	failoverTakes = 15 * time.Second
+	// A call that has lost calmAfter servers pauses before it starts the next, twice as long each time.
+	calmAfter, firstCalm = 4, 250 * time.Millisecond
 )
 
 var errNoWriter = errors.New("no `taskledger serve` is writing this ledger")
@@ -44,6 +48,7 @@ func (c *Client) call(
 		client:   c,
 		subject:  Subject(c.options.Ledger, op.Name),
 		create:   create,
+		writes:   op.Writes,
 		began:    time.Now(),
 		patience: firstPatience + request.Wait.Std(),
 	}
@@ -63,17 +68,41 @@ type exchange struct {
 	client   *Client
 	subject  string
 	create   bool
+	writes   bool
 	began    time.Time
 	patience time.Duration
+	// lost counts the folder's servers that ended with the request unanswered.
+	lost int
+}
+
+// connect is for an attempt that finds no connection.
+func (e *exchange) connect(ctx context.Context) (*connection, error) {
+	ctx, cancel := context.WithDeadline(ctx, e.Deadline)
+	defer cancel()
+	// The request may be what has them killed, as for want of memory, which leaves nothing in the log.
+	if e.lost >= calmAfter && wait.Sleep(ctx, firstCalm<<min(e.lost-calmAfter, 5)) != nil {
+		return nil, e.errLost()
+	}
+	conn, err := e.client.connect(ctx, e.create)
+	// A command that came after the crashes began is not their cause, and waits for the next server.
+	if crashing, ok := errors.AsType[*local.Crashing](err); ok && (!e.writes || e.began.Before(crashing.Since)) {
+		err = crashing.OutOfReach()
+	}
+	if outOfReach, ok := errors.AsType[*local.OutOfReach](err); ok {
+		e.AddDoubt(outOfReach.Cause)
+	}
+	return conn, err
+}
+
+func (e *exchange) errLost() error {
+	return fmt.Errorf("the server ended before it answered; its log is %s", e.client.options.Folder.Log())
 }
 
 // try makes one attempt, and joins the parts of its reply.
 func (e *exchange) try(ctx context.Context, request []byte) (reply []byte, err error) {
 	conn := e.client.open()
 	if conn == nil {
-		dialing, cancel := context.WithDeadline(ctx, e.Deadline)
-		defer cancel()
-		if conn, err = e.client.connect(dialing, e.create); err != nil {
+		if conn, err = e.connect(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -132,6 +161,8 @@ func (e *exchange) ask(ctx context.Context, conn *connection, subject string, da
 		return nil, errNoWriter
 	case errors.Is(err, nats.ErrReconnectBufExceeded):
 		return nil, errors.New("cannot reach NATS")
+	case errors.Is(err, nats.ErrConnectionClosed) && !c.Remote():
+		e.lost, err = e.lost+1, e.errLost()
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("the writer did not answer")
 		if !c.Remote() || time.Since(e.began) > failoverTakes {

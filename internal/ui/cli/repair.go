@@ -58,6 +58,9 @@ func (a *app) repair(ctx context.Context, c *client.Client) (repairResult, error
 	}
 	folder := local.Folder(options.Dir)
 	if folder.Exists() {
+		if err := folder.CheckOwner(); err != nil {
+			return repairResult{}, err
+		}
 		// Agents that all meet the damage at once must not each repair it.
 		turn := flock.New(folder.Path("repair.lock"))
 		if _, err := turn.TryLockContext(ctx, 20*time.Millisecond); err != nil {

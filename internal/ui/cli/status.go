@@ -27,12 +27,19 @@ func statusVerb(a *app) *cobra.Command {
 
 func (a *app) printStatus(status client.Status) {
 	a.println("Folder  %s", render.Line(status.Dir))
-	if !status.Running && status.URL != "" {
+	switch {
+	case status.Obstacle != nil:
+		a.println("Server  %s", render.Line(status.Obstacle.Message))
+		a.println("        %s", render.Line(status.Obstacle.Hint))
+	case !status.Running && status.URL != "":
 		a.println("Server  none writes this ledger at %s; start `taskledger serve`", render.Line(status.URL))
 		return
-	} else if !status.Running {
+	case !status.Running:
 		a.println("Server  not running; the next command that needs it starts it")
-	} else {
+	case status.PID == 0:
+		a.println("Server  running at %s (in another container, version %s)",
+			render.Line(status.URL), render.Line(status.Version))
+	default:
 		a.println("Server  running at %s (pid %d, version %s)",
 			render.Line(status.URL), status.PID, render.Line(status.Version))
 	}

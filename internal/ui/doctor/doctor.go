@@ -37,7 +37,8 @@ type doctor struct {
 // changes no event, and creates no ledger.
 func Examine(ctx context.Context, c *client.Client, remote local.Remote) Report {
 	d, folder := doctor{client: c}, local.Folder(c.Options().Dir)
-	d.private("folder", string(folder), "700")
+	// The folder itself may be the user's, and open to others.
+	d.private("folder", folder.Store(), "700")
 	switch {
 	case remote.URL != "":
 		d.external(ctx, remote)
