@@ -93,11 +93,6 @@ func (c *Client) Why(ctx context.Context, why replay.Why) (replay.Story, error) 
 	return call(ctx, c, api.Why, why)
 }
 
-// Incidents finds where work was lost, or may have been.
-func (c *Client) Incidents(ctx context.Context, incidents replay.Incidents) (replay.Findings, error) {
-	return call(ctx, c, api.Incidents, incidents)
-}
-
 // Diff returns what differs in the list between two points.
 func (c *Client) Diff(ctx context.Context, diff replay.Diff) (replay.Changes, error) {
 	return call(ctx, c, api.Diff, diff)

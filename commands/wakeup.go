@@ -10,8 +10,8 @@ import (
 	"github.com/taskledger/taskledger/projections"
 )
 
-// wakeupLabel marks a task that an agent left for itself.
-const wakeupLabel = "wakeup"
+// WakeupLabel marks a task that an agent left for itself.
+const WakeupLabel = "wakeup"
 
 // The delay of a wake-up is clamped to these, in seconds.
 const minWakeup, maxWakeup = 60, 3600
@@ -40,7 +40,7 @@ func (c Wakeup) delay() int { return min(max(c.DelaySeconds, minWakeup), maxWake
 func (c Wakeup) Decide(d *Draft) error {
 	if c.Stop {
 		for _, task := range slices.Collect(d.List().OwnedBy(d.Actor, projections.Pending)) {
-			if slices.Contains(task.Labels, wakeupLabel) {
+			if slices.Contains(task.Labels, WakeupLabel) {
 				if err := (Delete{}).remove(d, task); err != nil {
 					return err
 				}
@@ -53,7 +53,7 @@ func (c Wakeup) Decide(d *Draft) error {
 	if c.Prompt != "" && strings.TrimSpace(c.Reason) != "" {
 		text += "\n\nReason: " + c.Reason
 	}
-	create := taskFrom(check.text("prompt", text), wakeupLabel)
+	create := taskFrom(check.text("prompt", text), WakeupLabel)
 	create.Owner, create.NotBefore = d.Actor, &When{After: events.Duration(time.Duration(c.delay()) * time.Second)}
 	if check.err != nil {
 		return check.err

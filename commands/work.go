@@ -13,6 +13,9 @@ import (
 // away: EX_TEMPFAIL of sysexits.h.
 const OutageCode = 75
 
+// ReturnedPrefix begins the note on a task that is held because its attempts keep giving it back.
+const ReturnedPrefix = "Held: still unfinished after "
+
 // Settle gives the verdict on a worker's attempt, once its command or handler has
 // ended. It records the run's end and what follows for the task together, so that
 // no crash can come between the two.
@@ -210,7 +213,7 @@ func (c Settle) limitReturns(d *Draft, task *projections.Task) {
 		return
 	}
 	d.Emit(task.ID, &events.Noted{
-		Text: fmt.Sprintf("Held: still unfinished after attempt %d gave it back.", task.Attempts.Ended),
+		Text: fmt.Sprintf("%sattempt %d gave it back.", ReturnedPrefix, task.Attempts.Ended),
 	})
 	d.Emit(task.ID, &events.Updated{Held: new(true)})
 }

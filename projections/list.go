@@ -224,6 +224,15 @@ type Counts struct {
 	Deleted    int `json:"deleted"`
 }
 
+// Plus sums up two lists.
+func (c Counts) Plus(o Counts) Counts {
+	return Counts{
+		Total: c.Total + o.Total, Pending: c.Pending + o.Pending, Ready: c.Ready + o.Ready,
+		Blocked: c.Blocked + o.Blocked, InProgress: c.InProgress + o.InProgress,
+		Completed: c.Completed + o.Completed, Deleted: c.Deleted + o.Deleted,
+	}
+}
+
 // Counts sums up the list as of its Time; see At.
 func (l *List) Counts() Counts {
 	ready := l.queue.all.set.Len()

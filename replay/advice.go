@@ -27,6 +27,12 @@ func (a adviser) lookInto(task *projections.Task) Remedy {
 	return a.remedy("See what came of it", "why %s", task.ID)
 }
 
+// redoOf gives the newest task that does this one again, or nil.
+func (a adviser) redoOf(task *projections.Task) *projections.Task {
+	id, _ := a.view.library.read(a.list.Name).redos.Get(task.ID)
+	return a.list.Task(id)
+}
+
 // next is the step that moves a task on from where it stands now.
 func (a adviser) next(task *projections.Task) Remedy {
 	id, obstacle, pause := task.ID.String(), task.Obstacle(a.view.Now), a.list.Pause(task, a.view.Now)

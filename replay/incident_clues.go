@@ -1,108 +1,126 @@
 package replay
 
 import (
-	"iter"
+	"cmp"
+	"math"
+	"strings"
 
+	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/projections"
 )
 
-// A clue marks an event that may be an incident, with what only the state of
-// that moment could tell. Clues are noted as events apply, so that finding
-// incidents takes no replay.
-type clue struct {
-	Seq  uint64
-	Kind Kind
-	Task events.TaskID
-	// Other is the blocker, or the task that Task replaces or does again.
-	Other events.TaskID
+// clerk enters one event in its list's book. It sees the state just before the event.
+type clerk struct {
+	*book
+	ledger *Ledger
+	list   *projections.List
+	e      *events.Event
+	// task is nil if the event creates it, or is about none.
+	task *projections.Task
 }
 
-// The kinds of clue that are no incidents themselves.
-const (
-	edited Kind = "edited" // a change of text or proof, to compare with those before it
-	redone Kind = "redone" // a redo, which settles some incidents
-)
-
-// appendClues adds what e gives away, given its list just before it.
-func appendClues(clues []clue, list *projections.List, e *events.Event) []clue {
-	note := func(holds bool, kind Kind, other events.TaskID) {
-		if holds {
-			clues = append(clues, clue{e.Seq, kind, e.Task, other})
-		}
+// enter notes the incidents that an event shows, and settles those that it makes up for.
+func (l *Ledger) enter(list *projections.List, task *projections.Task, e *events.Event) {
+	lib := &l.library
+	if e.Command != lib.command {
+		lib.command, lib.commandStart = e.Command, e.Seq
 	}
+	k := clerk{book: lib.write(e.List), ledger: l, list: list, e: e, task: task}
 	switch data := e.Data.(type) {
-	case *events.Created:
-		note(data.RedoOf != 0, redone, data.RedoOf)
-		note(data.Replaces != 0, Reset, data.Replaces)
-	case *events.Updated:
-		note(data.Subject != nil || data.Description != nil || data.Requires != nil, edited, 0)
-	case *events.Claimed, *events.Completed:
-		// The rules refuse this, so only an import can have recorded it.
-		blocker := awaited(list, list.Task(e.Task))
-		note(blocker != 0, OutOfOrder, blocker)
-	case *events.Released:
-		note(data.Reason == events.ReasonExpired, Abandoned, 0)
-		note(data.Exhausted, Exhausted, 0)
-	case *events.Noted:
-		note(data.LostClaim != 0, ClaimLost, 0)
+	case *events.Dismissed:
+		lib.dismiss(e.Actor, data)
 	case *events.Repaired:
-		note(data.LostEvents > 0, EventsLost, 0)
+		if data.LostEvents > 0 {
+			// Nobody knows which lists the lost events were in.
+			for older := range l.State.Lists() {
+				lib.write(older.Name).add(e.Seq, EventsLost, clue{})
+			}
+		}
+	case *events.Marked, *events.Fired:
+		k.excuseCommand()
+	case *events.Created:
+		if task == nil && e.Task != 0 {
+			k.created(data)
+		}
+	case *events.StopRequested:
+		k.checkForce()
+	case *events.Confirmed:
+		k.heardFrom(data.Run)
 	case *events.Ended:
-		note(data.Status == events.Lost, LostRun, 0)
+		k.ended(data)
+	default:
+		if task != nil { // a repair may have lost its creation
+			k.changed()
+			k.checkForce()
+		}
+	}
+}
+
+func (k clerk) changed() {
+	switch data := k.e.Data.(type) {
+	case *events.Updated:
+		k.updated(data)
+	case *events.Claimed:
+		k.claimed(data)
+	case *events.Released:
+		k.released(data)
+	case *events.Completed:
+		k.completed()
 	case *events.Deleted:
-		task := list.Task(e.Task)
-		if task == nil || !task.Status.Open() {
-			break
-		}
-		note(data.Dropped, Dropped, 0)
-		note(!data.Dropped && task.Status == projections.InProgress, DeletedInProgress, 0)
-		for blocked := range list.Blocks(task.ID) {
-			if blocked.Status.Open() && blocked.OpenBlockers == 1 {
-				clues = append(clues, clue{e.Seq, BlockerDeleted, blocked.ID, task.ID})
-			}
-		}
-	}
-	note(forced(e.Data), Forced, 0)
-	return clues
-}
-
-// cluesOf yields a list's clues, by seq.
-func (l *Ledger) cluesOf(list *projections.List) iter.Seq[clue] {
-	return func(yield func(clue) bool) {
-		for _, c := range l.clues {
-			// Nobody knows which lists a repair's lost events were in.
-			if (l.index.at(c.Seq).List == uint32(list.Since) || c.Kind == EventsLost && c.Seq > list.Since) &&
-				!yield(c) {
-				return
-			}
+		k.deleted(data)
+	case *events.Linked:
+		k.linked(data.Blocker)
+	case *events.Unlinked:
+		k.unlinked(data.Blocker)
+	case *events.Reopened:
+		k.settleOwn(OutOfOrder)
+	case *events.Noted:
+		if data.LostClaim != 0 {
+			k.note(ClaimLost, clue{Settled: k.task.Status == projections.Completed})
 		}
 	}
 }
 
-// redos maps each task of a list that was made again to its newest redo.
-func (l *Ledger) redos(list *projections.List) map[events.TaskID]events.TaskID {
-	redos := map[events.TaskID]events.TaskID{}
-	for c := range l.cluesOf(list) {
-		if c.Kind == redone {
-			redos[c.Other] = c.Task
-		}
-	}
-	return redos
+// note adds a clue about the event's task, unless it names another.
+func (k clerk) note(kind Kind, c clue) clueID {
+	c.Task = cmp.Or(c.Task, k.e.Task)
+	return k.add(k.e.Seq, kind, c)
 }
 
-// awaited gives a task that this one should have waited for, or zero. Its own
-// subtasks do not count: other trackers start and close a parent without them.
-func awaited(list *projections.List, task *projections.Task) events.TaskID {
-	if task == nil || task.OpenBlockers == 0 && !task.Gated {
-		return 0
-	}
-	for _, id := range list.WaitingOn(task) {
-		if !list.Within(list.Task(id), task.ID) {
-			return id
+// settleOwn settles the open incidents of some kinds that the event's task has.
+func (k clerk) settleOwn(wanted ...Kind) {
+	k.settleIf(func(c clue) bool { return c.Task == k.e.Task }, wanted...)
+}
+
+// settleIf looks at the open clues that name the event's task in any role.
+func (k clerk) settleIf(mended func(clue) bool, wanted ...Kind) {
+	for _, c := range k.about(k.e.Task, wanted...) {
+		if mended(c) {
+			k.settle(c)
 		}
 	}
-	return 0
+}
+
+func (k clerk) inThisCommand(seq uint64) bool { return seq >= k.ledger.library.commandStart }
+
+func (k clerk) wasRedone() bool {
+	_, redone := k.redos.Get(k.e.Task)
+	return redone
+}
+
+func (k clerk) checkForce() {
+	if forced(k.e.Data) && !k.mendsUnclaimed() {
+		k.note(Forced, clue{Settled: k.wasRedone()})
+	}
+}
+
+// mendsUnclaimed reports whether the event takes an unstarted task from an absent agent, which loses no work.
+func (k clerk) mendsUnclaimed() bool {
+	if k.e.Type != events.TaskUpdated || k.task.Status != projections.Pending {
+		return false
+	}
+	return k.e.Time.Sub(k.ledger.State.Agent(k.task.Owner).LastSeen) >= DefaultStalledAfter
 }
 
 func forced(data events.Data) bool {
@@ -121,4 +139,194 @@ func forced(data events.Data) bool {
 		return data.Forced
 	}
 	return false
+}
+
+// excuseCommand takes back what looked like an agent's doing, now that the command
+// proves to be an import or a schedule's tick.
+func (k clerk) excuseCommand() {
+	start := k.ledger.library.commandStart
+	noted, _ := k.newest(math.MaxInt, seqRange{start, k.e.Seq})
+	for _, c := range noted {
+		if c.kind() == Duplicate || c.kind() == BlockerRemoved {
+			k.withdraw(c)
+		}
+	}
+	k.Done = k.Done[:k.doneBefore(start)]
+}
+
+func (k clerk) created(data *events.Created) {
+	if data.RedoOf != 0 {
+		k.redone(data.RedoOf)
+	}
+	// After a restart, 2 and 3 come again as well as 1. That is one incident.
+	if data.Replaces >= k.restart && k.list.Task(data.Replaces) != nil {
+		k.restart = k.e.Task
+		k.note(Reset, clue{Other: data.Replaces})
+	}
+	k.checkNamesakes(data)
+}
+
+func (k clerk) redone(old events.TaskID) {
+	k.redos.Set(old, k.e.Task)
+	for _, c := range k.about(old, Forced, DeletedInProgress, Dropped, ProofChanged, OutOfOrder, BlockerRemoved) {
+		if c.Task == old {
+			k.settle(c)
+		}
+	}
+	for _, c := range k.about(old, BlockerDeleted) {
+		if c.Task != old {
+			k.withdraw(c)
+			c.Instead, c.Settled = k.e.Task, !k.list.Task(c.Task).Status.Open()
+			k.put(c)
+		}
+	}
+}
+
+func (k clerk) updated(data *events.Updated) {
+	k.checkEdit(data)
+	k.checkRename(data)
+	if data.Owner != nil {
+		k.settleOwn(Interrupted)
+	}
+	switch {
+	case data.Held == nil:
+	case !*data.Held:
+		k.settleOwn(Exhausted)
+	case k.heldForReturns():
+		k.withdrawFailures()
+		k.note(Exhausted, clue{})
+	}
+}
+
+// heldForReturns reports whether a hold is that of a worker whose command kept giving the task back.
+func (k clerk) heldForReturns() bool {
+	note, _ := k.task.LastNote()
+	return k.inThisCommand(k.task.Version) && strings.HasPrefix(note.Text, commands.ReturnedPrefix)
+}
+
+func (k clerk) claimed(data *events.Claimed) {
+	k.settleOwn(Abandoned, Exhausted, Interrupted)
+	byWorker := data.Job != 0 || data.MaxAttempts != 0
+	// A handover is a release and a claim in one command, and the work goes on.
+	for _, c := range k.about(k.e.Task, Failed) {
+		if k.inThisCommand(c.ID.seq()) && !byWorker {
+			k.withdraw(c)
+		}
+	}
+	k.checkOrder()
+	// A worker takes whatever is ready, though it may run under the name of whoever freed it.
+	k.checkRemovals(!byWorker)
+}
+
+// released gives the end of a claim one kind, the one that says most.
+func (k clerk) released(data *events.Released) {
+	k.settleOwn(OutOfOrder)
+	c := clue{Run: cmp.Or(data.Run, k.failedRun())}
+	// One who leaves a task to wait for something has not given up on it.
+	gaveUp := data.Reason == events.ReasonReleased && !k.task.Held && !k.task.Waiting()
+	switch {
+	case data.Exhausted:
+		k.withdrawFailures()
+		k.note(Exhausted, c)
+	case data.Reason == events.ReasonExpired:
+		k.note(Abandoned, c)
+	case data.Reason == events.ReasonDisconnected:
+		k.note(Interrupted, c)
+	case data.Why != "", c.Run != 0 && (gaveUp || data.Reason == events.ReasonFailed):
+		k.withdrawFailures()
+		k.note(Failed, c)
+	}
+}
+
+// failedRun gives the last run of the claim that is ending, if it failed. A worker
+// judges its own runs, and says so in the release.
+func (k clerk) failedRun() events.RunID {
+	for run := range k.list.RunsOf(k.e.Task) {
+		if run.Seq < k.task.Token {
+			break
+		}
+		if run.Attempt == 0 {
+			if run.Status == events.Exited && !run.Passed() {
+				return run.ID
+			}
+			break
+		}
+	}
+	return 0
+}
+
+// withdrawFailures makes way for a task's latest failure, which stands for them all.
+func (k clerk) withdrawFailures() {
+	for _, c := range k.about(k.e.Task, Failed) {
+		k.withdraw(c)
+	}
+}
+
+func (k clerk) completed() {
+	k.checkOrder()
+	k.checkRemovals(true)
+	k.settleOwn(ClaimLost, LostRun)
+	k.settleIf(func(c clue) bool { return k.task.Token > c.ID.seq() }, Forced)
+	k.finished()
+	if !commands.IsQuestion(k.task) {
+		k.Done = append(k.Done, completion{uint32(k.e.Seq), k.e.Task})
+	}
+}
+
+func (k clerk) deleted(data *events.Deleted) {
+	if k.task.Token == 0 {
+		// A plan that is cleared away, task by task, releases no work.
+		for _, c := range k.about(k.e.Task, BlockerDeleted) {
+			if c.Task == k.e.Task {
+				k.withdraw(c)
+			}
+		}
+	}
+	instead := k.standIn()
+	k.settleIf(func(clue) bool { return true }, Duplicate)
+	k.settleOwn(OutOfOrder, BlockerRemoved)
+	k.finished()
+	switch {
+	case !k.task.Status.Open():
+		return
+	case data.Dropped:
+		k.note(Dropped, clue{Settled: k.wasRedone()})
+	case k.task.Status == projections.InProgress:
+		k.note(DeletedInProgress, clue{Settled: k.wasRedone()})
+	}
+	k.checkDependents(instead)
+}
+
+// finished does what a completion and a deletion have in common.
+func (k clerk) finished() {
+	id := k.e.Task
+	k.settleOwn(Abandoned, Exhausted, Failed, Interrupted)
+	k.settleIf(func(c clue) bool { return c.Other == id }, BlockerRemoved)
+	k.settleIf(func(c clue) bool { return c.Instead != 0 }, BlockerDeleted)
+	k.settleIf(func(c clue) bool {
+		return c.Other == id && k.list.Task(c.Task).Status == projections.InProgress
+	}, OutOfOrder)
+	k.makers.Delete(nameKey(k.task.Parent, k.task.Subject, id))
+	k.edits.Delete(id)
+	k.checkRemovals(false)
+}
+
+func (k clerk) ended(data *events.Ended) {
+	if k.list.Run(data.Run) == nil {
+		return
+	}
+	if data.Usage != nil {
+		k.spend(k.e.Seq, data.Usage.CostUSD)
+	}
+	if data.Status != events.Lost {
+		k.heardFrom(data.Run)
+		return
+	}
+	k.note(LostRun, clue{Run: data.Run, Settled: k.task != nil && k.task.Status == projections.Completed})
+}
+
+func (k clerk) heardFrom(id events.RunID) {
+	if run := k.list.Run(id); run != nil && run.Status == events.Lost {
+		k.settleIf(func(c clue) bool { return c.Run == id }, LostRun)
+	}
 }

@@ -2,131 +2,110 @@ package replay
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/taskledger/taskledger/events"
 )
 
-// editing follows the edits of one task.
+// maxStanding bounds the versions with which an edit is compared. Each holds the
+// words of those before it, so the newest are enough to see a loss.
+const maxStanding = 4
+
+// editing follows the edits of one task. It is shared between forks: change a copy.
 type editing struct {
-	subject, description editedText
-	// proof is the required command, and firstProof the first that it had.
-	proof, firstProof string
+	Subject, Description editedText
+	// FirstProof is the first command that it required, and ProofSeq the event that set the present one.
+	FirstProof string
+	ProofSeq   uint32
 }
 
-// field knows whose words stand in a text.
+// editedText knows whose words stand in a text.
 type editedText struct {
-	// standing holds each author's last version, while its words are all there.
-	standing []version
-	// lost is the version that was last overwritten, and incident is the place
-	// of that in inquiry.found.
-	lost     version
-	incident int
+	// Standing holds each author's last version, while its words are all there.
+	Standing []version
+	// Lost is the version that was last overwritten, and Clue says so.
+	Lost version
+	Clue clueID
 }
 
 type version struct {
-	author, text string
-	seq          uint64
+	Text   string
+	Author uint32 // a digest
+	Seq    uint32
 }
 
-func (in *inquiry) checkEdit(ed *editing, e *events.Event) {
-	var subject, description, proof *string
-	switch data := e.Data.(type) {
-	case *events.Created:
-		subject, description, proof = &data.Subject, &data.Description, &data.Requires
-	case *events.Updated:
-		subject, description, proof = data.Subject, data.Description, data.Requires
+func (k clerk) checkEdit(data *events.Updated) {
+	if data.Subject == nil && data.Description == nil && data.Requires == nil || !k.task.Status.Open() {
+		return
 	}
-	in.checkText(&ed.subject, "subject", subject, e)
-	in.checkText(&ed.description, "description", description, e)
-	if proof != nil {
-		// Asking for a proof, or putting the first one back, is healthy.
-		ed.firstProof = cmp.Or(ed.firstProof, *proof)
-		if ed.proof != "" && *proof != ed.firstProof {
-			in.add(ProofChanged, e.Task, e.Seq, e.When(), in.proofChanged(ed, *proof, e))
-		}
-		ed.proof = *proof
+	ed := k.editsSoFar()
+	k.checkText(&ed.Subject, data.Subject, clue{Subject: true})
+	k.checkText(&ed.Description, data.Description, clue{})
+	if data.Requires != nil {
+		k.checkProof(&ed, *data.Requires)
 	}
+	k.edits.Set(k.e.Task, &ed)
 }
 
-func (in *inquiry) proofChanged(ed *editing, now string, e *events.Event) Incident {
-	task := in.list.Task(e.Task)
-	incident := Incident{
-		Summary: fmt.Sprintf(
-			"%s changed the proof that %s requires from `%s` to `%s`.",
-			e.Actor,
-			title(task),
-			ed.proof,
-			now,
-		),
-		Remedy: in.remedy(
-			"Require the first one again",
-			"update %s --requires %s",
-			task.ID,
-			shellquote.Join(ed.firstProof),
-		),
+func (k clerk) editsSoFar() editing {
+	if ed, ok := k.edits.Get(k.e.Task); ok {
+		return *ed
 	}
-	if now == "" {
-		incident.Summary = fmt.Sprintf("%s cleared the proof that %s required, `%s`.", e.Actor, title(task), ed.proof)
+	ed := editing{FirstProof: k.task.Requires, ProofSeq: uint32(k.ledger.firstSeq(k.task))}
+	// The maker of a task that an import has reopened is forgotten.
+	if by, known := k.makers.Get(nameKey(k.task.Parent, k.task.Subject, k.e.Task)); known {
+		ed.Subject.Standing = []version{{k.task.Subject, by.Actor, ed.ProofSeq}}
+		ed.Description.Standing = []version{{k.task.Description, by.Actor, ed.ProofSeq}}
 	}
+	return ed
+}
+
+// checkProof takes asking for a proof, and putting the first one back, as healthy.
+func (k clerk) checkProof(ed *editing, proof string) {
+	ed.FirstProof = cmp.Or(ed.FirstProof, proof)
 	switch {
-	case task.Requires == ed.firstProof || in.redos[task.ID] != 0:
-		incident.Settled, incident.Remedy = true, in.lookInto(task)
-	case !task.Status.Open():
-		incident.Summary += fmt.Sprintf(" The task was then %s.", task.Status)
-		incident.Remedy = in.remedy("Do it again under the earlier proof", "redo %s --at %d", task.ID, e.Seq-1)
+	case proof == ed.FirstProof:
+		k.settleOwn(ProofChanged)
+	case k.task.Requires != "":
+		k.note(ProofChanged, clue{Earlier: ed.ProofSeq, Settled: k.wasRedone()})
 	}
-	return incident
+	ed.ProofSeq = uint32(k.e.Seq)
 }
 
 // checkText finds an edit that lost another agent's words. Adding to them,
 // putting back what was lost, and a change at an import's source are healthy.
-func (in *inquiry) checkText(f *editedText, name string, text *string, e *events.Event) {
+func (k clerk) checkText(f *editedText, text *string, c clue) {
 	if text == nil {
 		return
 	}
+	now := version{*text, digest(k.e.Actor), uint32(k.e.Seq)}
 	var lost version
-	f.standing = slices.DeleteFunc(f.standing, func(v version) bool {
-		if v.author != e.Actor && !keeps(*text, v.text) {
+	f.Standing = slices.DeleteFunc(slices.Clone(f.Standing), func(v version) bool {
+		if v.Author != now.Author && !keeps(now.Text, v.Text) {
 			lost = v
 		}
-		return v.author == e.Actor || v == lost
+		return v.Author == now.Author || v == lost
 	})
-	f.standing = append(f.standing, version{e.Actor, *text, e.Seq})
+	f.Standing = append(newest(f.Standing, maxStanding-1), now)
 
-	task := in.list.Task(e.Task)
 	switch {
-	case f.lost.seq != 0 && keeps(*text, f.lost.text):
-		in.found[f.incident].Settled, f.lost = true, version{}
-	case lost.seq != 0 && e.OccurredAt == 0:
-		f.lost, f.incident = lost, len(in.found)
-		in.add(Overwritten, task.ID, e.Seq, e.When(), Incident{
-			Summary: fmt.Sprintf(
-				"%s replaced the %s of %s that %s wrote in event %d: %s",
-				e.Actor,
-				name,
-				title(task),
-				lost.author,
-				lost.seq,
-				quote(lost.text),
-			),
-			Remedy: in.remedy(
-				"Read the earlier text, and put back what is still needed",
-				"get %s --at %d",
-				task.ID,
-				e.Seq-1,
-			),
-		})
+	case f.Lost.Seq != 0 && keeps(now.Text, f.Lost.Text):
+		overwritten, _ := k.clues.Get(f.Clue)
+		k.settle(overwritten)
+		f.Lost, f.Clue = version{}, 0
+	case lost.Seq != 0 && k.e.OccurredAt == 0:
+		c.Earlier = lost.Seq
+		f.Lost, f.Clue = lost, k.note(Overwritten, c)
 	}
 }
 
 // keeps reports whether text has all the words of earlier, in their order.
 func keeps(text, earlier string) bool {
+	if strings.HasPrefix(text, earlier+"\n") {
+		return true
+	}
 	between := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
 	wanted := strings.FieldsFunc(earlier, between)
 	for word := range strings.FieldsFuncSeq(text, between) {

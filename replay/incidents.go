@@ -3,12 +3,12 @@ package replay
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
-	"github.com/taskledger/taskledger/projections"
 )
 
 // Kind names a way in which work gets lost.
@@ -17,12 +17,18 @@ type Kind string
 // The kinds of incident. Dropped, Reset and OutOfOrder arise only in imported lists.
 const (
 	Abandoned         Kind = "abandoned"           // a lease expired
-	Stalled           Kind = "stalled"             // in progress or interrupted, with no event for long
+	Interrupted       Kind = "interrupted"         // the holder's connection ended
+	Failed            Kind = "failed"              // a claim ended in a failure
 	Exhausted         Kind = "exhausted"           // held after its last attempt
+	Stalled           Kind = "stalled"             // in progress, with no event for long
+	Unanswered        Kind = "unanswered"          // a question has blocked work for long
+	Unclaimed         Kind = "unclaimed"           // ready, and assigned to a name that has not been seen for long
 	ClaimLost         Kind = "claim_lost"          // a result came too late
 	Forced            Kind = "forced"              // ownership was overridden
 	DeletedInProgress Kind = "deleted_in_progress" // deleted while someone held it
-	BlockerDeleted    Kind = "blocker_deleted"     // the task's last blocker was deleted, not done
+	BlockerDeleted    Kind = "blocker_deleted"     // a blocker was deleted, not done
+	BlockerRemoved    Kind = "blocker_removed"     // an agent removed an unfinished blocker, and went ahead
+	Duplicate         Kind = "duplicate"           // made again by another agent or connection
 	Overwritten       Kind = "overwritten"         // one agent replaced another's text
 	ProofChanged      Kind = "proof_changed"       // the required command was changed or cleared
 	LostRun           Kind = "lost_run"            // a run's supervisor died
@@ -30,19 +36,45 @@ const (
 	Reset             Kind = "reset"               // the source's IDs started again
 	OutOfOrder        Kind = "out_of_order"        // started or completed while blocked
 	EventsLost        Kind = "events_lost"         // a repair could not salvage every event
+
+	// Question is no incident. It is the kind that a report gives every open question.
+	Question Kind = "question"
 )
 
-// DefaultStalledAfter is how long a started task may go without an event.
+// kinds has every kind, the most urgent first.
+var kinds = [...]Kind{
+	EventsLost,
+	// Nothing but a person moves these on.
+	Question, Unanswered, Exhausted,
+	// Work may be gone, or falsely finished.
+	DeletedInProgress, Dropped, ClaimLost, ProofChanged, BlockerRemoved, BlockerDeleted, OutOfOrder,
+	// Work stands still, though an agent may yet take it up.
+	Stalled, Unclaimed, Interrupted, Abandoned, LostRun, Failed,
+	// These may have been meant.
+	Duplicate, Overwritten, Forced, Reset,
+}
+
+// rank is the kind's place in kinds, or -1.
+func (k Kind) rank() int { return slices.Index(kinds[:], k) }
+
+// DefaultStalledAfter is how long a task may wait before the clock makes it an incident.
 const DefaultStalledAfter = time.Hour
 
-// Incidents asks where work was lost, or may have been. It costs what the
-// suspect events cost, however long the list's history is.
+// Incidents asks where work was lost, or may have been. It reads only the events of
+// the incidents that it gives, however long the list's history is.
 type Incidents struct {
 	// StalledAfter replaces DefaultStalledAfter, unless it is zero.
 	StalledAfter events.Duration `json:"stalledAfter,omitempty"`
 	AllLists     bool            `json:"allLists,omitempty"`
+	// Found holds incidents that the caller has found outside the ledger, such as in
+	// a repository. They are filtered, ordered, counted and dismissed with the others,
+	// by their Kind, List, Task and Seq.
+	Found []Incident `json:"found,omitempty"`
 	// Open leaves out the incidents that are settled.
 	Open bool `json:"open,omitempty"`
+	// From and Until keep those whose seq lies between them, inclusive. Zero is no bound.
+	From  uint64 `json:"from,omitempty"`
+	Until uint64 `json:"until,omitempty"`
 	// Last keeps only that many of the newest. Zero keeps all.
 	Last int `json:"last,omitempty"`
 }
@@ -62,8 +94,9 @@ type Incident struct {
 	Seq     uint64      `json:"seq"`
 	Time    events.Time `json:"time"`
 	Summary string      `json:"summary"`
-	// Settled says that later events have made up for it.
-	Settled bool `json:"settled"`
+	// Settled says that a later event has made up for it, or dismissed it.
+	Settled     bool   `json:"settled"`
+	DismissedBy string `json:"dismissedBy,omitempty"`
 	Remedy
 }
 
@@ -76,86 +109,25 @@ type Remedy struct {
 // Answer implements Query.
 func (q Incidents) Answer(ctx context.Context, v View) (Findings, error) {
 	if q.StalledAfter < 0 || q.Last < 0 {
-		return Findings{}, commands.Invalid.Errorf("a duration or a count is negative").
-			WithHint("Leave it out to get the default.")
+		return Findings{}, errNegative()
 	}
-	found := []Incident{}
-	for list := range v.State.Lists() {
-		if !q.AllLists && list.Name != v.ListName {
-			continue
-		}
-		in := inquiry{adviser: adviser{v, list}, redos: v.redos(list), disorder: map[events.TaskID]bool{}}
-		if err := in.followClues(ctx); err != nil {
-			return Findings{}, err
-		}
-		in.findStalled(cmp.Or(q.StalledAfter.Std(), DefaultStalledAfter))
-		found = append(found, in.found...)
+	seqs, most := seqRange{q.From, min(cmp.Or(q.Until, maxSeq), maxSeq)}, cmp.Or(q.Last, math.MaxInt)
+	if seqs.first > seqs.last {
+		return Findings{Incidents: []Incident{}}, nil
 	}
-	found = slices.DeleteFunc(found, func(incident Incident) bool { return q.Open && incident.Settled })
-	slices.SortStableFunc(found, func(a, b Incident) int { return cmp.Compare(a.Seq, b.Seq) })
-	return Findings{Incidents: newest(found, cmp.Or(q.Last, len(found))), Total: len(found)}, nil
+	var leads []lead
+	total := 0
+	for _, in := range q.inquiries(v) {
+		more, count := in.leads(q, most, seqs)
+		leads, total = append(leads, more...), total+count
+	}
+	slices.SortStableFunc(leads, byAge)
+	found, err := word(ctx, v, newest(leads, most))
+	return Findings{Incidents: found, Total: total}, err
 }
 
-// inquiry gathers the incidents of one list.
-type inquiry struct {
-	adviser
-	found []Incident
-
-	redos    map[events.TaskID]events.TaskID
-	disorder map[events.TaskID]bool
-	// restart is the first task since the source last started its IDs again.
-	restart events.TaskID
-}
-
-// followClues reads the events that the list's clues point to, in one pass.
-func (in *inquiry) followClues(ctx context.Context) error {
-	var clues []clue
-	var seqs []uint64
-	edits := map[events.TaskID]*editing{}
-	for c := range in.view.cluesOf(in.list) {
-		task := in.list.Task(c.Task)
-		if c.Kind == redone || task == nil && c.Task != 0 {
-			continue
-		}
-		if c.Kind == edited && task != nil && edits[c.Task] == nil {
-			// What the first edit replaced is in the task's first event.
-			edits[c.Task], seqs = new(editing), append(seqs, in.view.TaskSeqs(task, 1, c.Seq)[0])
-		}
-		clues, seqs = append(clues, c), append(seqs, c.Seq)
-	}
-	slices.Sort(seqs)
-	for record, err := range in.view.Log.Read(ctx, slices.Compact(seqs)) {
-		if err != nil {
-			return err
-		}
-		if editing := edits[record.Task]; editing != nil {
-			in.checkEdit(editing, &record.Event)
-		}
-		for ; len(clues) > 0 && clues[0].Seq == record.Seq; clues = clues[1:] {
-			if incident := in.examine(clues[0], &record.Event); incident.Summary != "" {
-				in.add(clues[0].Kind, clues[0].Task, record.Seq, record.When(), incident)
-			}
-		}
-	}
-	return nil
-}
-
-// findStalled goes by when events were stored, so that claims that have just
-// been imported get their hour too.
-func (in *inquiry) findStalled(after time.Duration) {
-	for _, task := range slices.AppendSeq(
-		slices.Collect(in.list.WithStatus(projections.InProgress)), in.list.Interrupted(),
-	) {
-		if in.view.Now.Sub(in.view.timeOf(task.Version)) >= after {
-			in.add(Stalled, task.ID, task.Version, task.UpdatedAt, in.stalled(task))
-		}
-	}
-}
-
-func (in *inquiry) add(kind Kind, task events.TaskID, seq uint64, when events.Time, incident Incident) {
-	incident.Kind, incident.List, incident.Task, incident.Seq, incident.Time = kind, in.list.Name, task, seq, when
-	incident.Summary = oneLine(incident.Summary)
-	in.found = append(in.found, incident)
+func errNegative() error {
+	return commands.Invalid.Errorf("a duration or a count is negative").WithHint("Leave it out to get the default.")
 }
 
 func newest[T any](items []T, n int) []T { return items[max(len(items)-n, 0):] }

@@ -46,6 +46,10 @@ func require(line string) commands.Update {
 	return commands.Update{ID: "1", Edit: commands.Edit{Requires: &line}}
 }
 
+func hold(held bool) commands.Update {
+	return commands.Update{ID: "1", Edit: commands.Edit{Held: &held}}
+}
+
 var byForce = commands.Authority{Force: true}
 
 func TestAHealthyLedgerHasNoIncidents(t *testing.T) {
@@ -90,15 +94,9 @@ func TestAnExpiredLeaseIsAbandonedUntilTheTaskIsTakenUp(t *testing.T) {
 }
 
 func TestSilenceIsAStall(t *testing.T) {
-	l := newLedger(t).do("ann", create("A"), create("B"), commands.Claim{ID: "1"},
-		commands.Claim{
-			ID:    "2",
-			Terms: commands.Terms{Resumable: true},
-		}, commands.Release{ID: "2", Reason: events.ReasonDisconnected})
-	l.wantIncidents().
-		after(time.Hour).
-		wantIncidents("stalled task_001 3 release task_001 --force", "stalled task_002 5 release task_002")
-	l.do("ann", commands.Note{ID: "1", Text: "Still at it"}).do("lead", commands.Release{ID: "2"}).wantIncidents()
+	l := newLedger(t).do("ann", create("A"), commands.Claim{ID: "1"})
+	l.wantIncidents().after(time.Hour).wantIncidents("stalled task_001 2 release task_001 --force")
+	l.do("ann", commands.Note{ID: "1", Text: "Still at it"}).wantIncidents()
 	if found := ask(
 		l.after(time.Minute),
 		replay.Incidents{StalledAfter: events.Duration(time.Minute)},
@@ -126,8 +124,10 @@ func TestTheLastAttemptExhaustsATask(t *testing.T) {
 		commands.Release{ID: "1", Reason: events.ReasonFailed},
 	)
 	l.wantIncidents("exhausted task_001 3 update task_001 --unhold")
-	l.do("ann", commands.Update{ID: "1", Edit: commands.Edit{Held: new(false)}}).
-		wantIncidents("exhausted task_001 3 settled")
+	l.do("ann", hold(false)).wantIncidents("exhausted task_001 3 settled")
+	l.do("ann", hold(true)).wantIncidents("exhausted task_001 3 settled")
+	l.do("ann", hold(false), commands.Claim{ID: "1", Terms: commands.Terms{MaxAttempts: 1}}).expire(1)
+	l.wantIncidents("exhausted task_001 3 settled", "exhausted task_001 8 update task_001 --unhold")
 }
 
 func TestEveryUseOfForceShows(t *testing.T) {
@@ -160,13 +160,16 @@ func TestADeletionThatLosesWorkIsMendedByARedo(t *testing.T) {
 		"ann", create("A"), create("B", "1"), create("Still blocked", "1", "2"), commands.Claim{ID: "1"},
 		commands.Delete{ID: "1"},
 	)
-	l.wantIncidents("deleted_in_progress task_001 8 redo task_001", "blocker_deleted task_002 8 redo task_001")
+	l.wantIncidents("deleted_in_progress task_001 8 redo task_001",
+		"blocker_deleted task_002 8 redo task_001", "blocker_deleted task_003 8 redo task_001")
+	l.do("ann", commands.Delete{ID: "3"})
 	l.do("ann", commands.Redo{ID: "1"})
 	l.wantIncidents(
 		"deleted_in_progress task_001 8 settled",
 		"blocker_deleted task_002 8 update task_002 --add-blocked-by task_004",
 	)
 	l.do("ann", commands.Update{ID: "2", AddBlockedBy: []projections.Ref{"4"}})
+	l.do("ann", commands.Update{ID: "2", RemoveBlockedBy: []projections.Ref{"4"}})
 	l.wantIncidents("deleted_in_progress task_001 8 settled", "blocker_deleted task_002 8 settled")
 }
 
@@ -193,7 +196,7 @@ func TestAChangedProofShowsUntilItIsPutBack(t *testing.T) {
 	l.wantIncidents("proof_changed task_001 3 update task_001 --requires 'go test ./...'")
 	l.do("ann", require("go test ./...")).wantIncidents("proof_changed task_001 3 settled")
 	l.do("ann", require(""), commands.Complete{ID: "1"})
-	l.wantIncidents("proof_changed task_001 3 redo task_001 --at 2", "proof_changed task_001 5 redo task_001 --at 4")
+	l.wantIncidents("proof_changed task_001 3 settled", "proof_changed task_001 5 redo task_001 --at 4")
 }
 
 func TestALostRunIsSettledByItsRealEnd(t *testing.T) {

@@ -33,7 +33,7 @@ type Ledger struct {
 	index index
 	// setbacks holds the seqs of the events before which the clock went backward.
 	setbacks []uint64
-	clues    []clue
+	library  library
 }
 
 // New returns an empty ledger whose events will be found in log.
@@ -46,7 +46,7 @@ func Empty() *Ledger { return New(new(exportLog)) }
 // change afterwards, and only one fork of it may be in use.
 func (l *Ledger) Fork() *Ledger {
 	fork := *l
-	fork.State = l.State.Fork()
+	fork.State, fork.library = l.State.Fork(), l.library.fork()
 	return &fork
 }
 
@@ -62,7 +62,7 @@ func (l *Ledger) Apply(r *events.Record) {
 	}
 	// In a forged history, an event can be about a task that is yet to be made.
 	if task != nil || r.Task == 0 || r.Type == events.TaskCreated {
-		l.clues = appendClues(l.clues, list, &r.Event)
+		l.enter(list, task, &r.Event)
 	}
 	if next.Time < l.Time() {
 		l.setbacks = append(l.setbacks, r.Seq)
@@ -112,6 +112,15 @@ func (l *Ledger) TaskSeqs(task *projections.Task, first, last uint64) []uint64 {
 	}
 	slices.Reverse(seqs)
 	return seqs
+}
+
+// firstSeq is the event that created a task.
+func (l *Ledger) firstSeq(task *projections.Task) uint64 {
+	seq := task.Version
+	for l.index.at(seq).Back != 0 {
+		seq -= uint64(l.index.at(seq).Back)
+	}
+	return seq
 }
 
 // ListSeqs yields the events of a list, or of all lists if it is nil, from
@@ -179,7 +188,7 @@ func (l *Ledger) Encode(enc *gob.Encoder) error {
 			return err
 		}
 	}
-	if err := enc.Encode(l.clues); err != nil {
+	if err := l.library.encode(enc); err != nil {
 		return err
 	}
 	return l.State.Encode(enc)
@@ -201,7 +210,7 @@ func Decode(dec *gob.Decoder, log Log) (l *Ledger, err error) {
 		}
 		l.index = append(l.index, page)
 	}
-	if err := dec.Decode(&l.clues); err != nil {
+	if err := l.library.decode(dec); err != nil {
 		return nil, err
 	}
 	l.State, err = projections.DecodeState(dec)

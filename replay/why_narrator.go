@@ -55,7 +55,7 @@ func (n *narrator) tell(task *projections.Task, life *life) Remedy {
 	if len(ends) > 0 && task.Status == projections.Pending && n.list.Pause(task, n.view.Now).Kind == "" {
 		next = n.next(ends[0])
 	}
-	if redo := n.list.Task(n.view.redos(n.list)[task.ID]); redo != nil {
+	if redo := n.redoOf(task); redo != nil {
 		n.say("It was made again as %s, which %s.", redo.ID, n.standing(redo))
 		next = n.remedy("Follow the work in "+redo.ID.String(), "why %s", redo.ID)
 	}

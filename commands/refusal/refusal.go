@@ -109,6 +109,7 @@ const (
 // About the history.
 const (
 	NoEvent      Kind = "no_event"
+	NoIncident   Kind = "no_incident"
 	BeforeImport Kind = "before_import"
 	NotAnExport  Kind = "not_an_export"
 )

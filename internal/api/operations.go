@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/projections"
 	"github.com/taskledger/taskledger/replay"
@@ -39,7 +40,10 @@ var (
 var (
 	Why       = read[replay.Why, replay.Story]("why")
 	Incidents = read[replay.Incidents, replay.Findings]("incidents")
+	Report    = read[replay.Report, replay.Digest]("report")
 	Diff      = read[replay.Diff, replay.Changes]("diff")
+
+	Dismiss = command[commands.Dismiss, events.Record]("dismiss")
 )
 
 // The queries behind the dashboard.

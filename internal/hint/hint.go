@@ -119,6 +119,8 @@ func For(f *refusal.Facts) string {
 
 	case refusal.NoEvent:
 		return "Find the seq with `taskledger history`."
+	case refusal.NoIncident:
+		return "Give the event that `taskledger incidents --open` names. A stalled task's changes with each event."
 	case refusal.BeforeImport:
 		return "Use a seq from `taskledger history`, or a time after the import."
 	case refusal.NotAnExport:

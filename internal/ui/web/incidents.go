@@ -12,7 +12,7 @@ const shownIncidents = 200
 
 type incidentsView struct {
 	*frame
-	// Incidents has the open ones first, and of each kind the newest first.
+	// Incidents has the open ones and then the settled ones, each with the newest first.
 	Incidents     []replay.Incident
 	Open, Settled int
 	// Cut says that there are more.
@@ -20,26 +20,28 @@ type incidentsView struct {
 }
 
 func loadIncidents(ctx context.Context, r request) (any, error) {
-	found, err := r.client.Incidents(ctx, replay.Incidents{})
+	r.Title = "Incidents"
+	view, query := incidentsView{frame: r.frame}, replay.Incidents{Last: shownIncidents}
+	if r.Past() {
+		if r.Seq() == 0 {
+			return view, nil
+		}
+		query.Until = r.Seq()
+	}
+	all, err := r.client.Incidents(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	view := incidentsView{frame: r.frame}
-	var settled []replay.Incident
-	for _, incident := range slices.Backward(found.Incidents) {
-		switch {
-		case r.Past() && incident.Seq > r.Seq():
-		case incident.Settled:
-			settled = append(settled, incident)
-		default:
-			view.Incidents = append(view.Incidents, incident)
-		}
+	query.Open = true
+	open, err := r.client.Incidents(ctx, query)
+	if err != nil {
+		return nil, err
 	}
-	view.Open, view.Settled, view.Incidents = len(view.Incidents), len(settled), append(view.Incidents, settled...)
-	view.Cut = len(view.Incidents) > shownIncidents
-	if view.Cut {
-		view.Incidents = view.Incidents[:shownIncidents]
-	}
-	r.Title = "Incidents"
+	settled := slices.DeleteFunc(all.Incidents, func(incident replay.Incident) bool { return !incident.Settled })
+	view.Incidents = slices.Concat(settled, open.Incidents)
+	slices.Reverse(view.Incidents)
+	view.Incidents = view.Incidents[:min(len(view.Incidents), shownIncidents)]
+	view.Open, view.Settled = open.Total, max(all.Total-open.Total, 0)
+	view.Cut = len(view.Incidents) < all.Total
 	return view, nil
 }

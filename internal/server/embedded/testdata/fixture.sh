@@ -67,6 +67,10 @@ taskledger schedule add "@every 1s" "Check the deploy" --list timed
 until taskledger history --list timed --type schedule.skipped | grep -q .; do sleep 1; done
 taskledger schedule delete 2 --list timed
 
+taskledger create Twice --list twice
+taskledger create Twice --list twice --agent bob
+taskledger incidents --dismiss "$(taskledger incidents --list twice --json | sed 's/.*"seq":\([0-9]*\).*/\1/')"
+
 taskledger create "Still in progress"
 taskledger claim 7 --agent bob
 taskledger create "Still blocked" --blocked-by 7
