@@ -19,7 +19,7 @@ import (
 type Log interface {
 	// Append stores a message for each record, and returns once they are fsynced.
 	// It gives ErrConflict unless the log ends at the position after. After any
-	// error it is unknown how many were stored.
+	// error but ErrLimit it is unknown how many were stored.
 	Append(ctx context.Context, after uint64, records []events.Record) error
 	// AppendMark is Append for one message that is not an event.
 	AppendMark(ctx context.Context, after uint64, name string, data []byte) error
@@ -44,7 +44,13 @@ var (
 	// ErrDiskFull says that the disk has no space for an append. Trying again at
 	// once is of no use.
 	ErrDiskFull = errors.New("the disk is full")
+	// ErrLimit says that a limit of the system refused an append, and that none of it
+	// was stored. A smaller one may fit.
+	ErrLimit = errors.New("over a limit")
 )
+
+// Lasting reports whether an append failed for a reason that neither a retry nor another writer would cure.
+func Lasting(err error) bool { return errors.Is(err, ErrDiskFull) || errors.Is(err, ErrLimit) }
 
 // DiskFull is ErrDiskFull, with its code and the facts.
 func DiskFull(facts string) error {

@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,49 +27,105 @@ const leastVersion = "2.15"
 // Inspect checks that a NATS system is fit to hold a ledger. It changes nothing,
 // and needs a writer's access. An error without a code is worth another try.
 func Inspect(ctx context.Context, conn *nats.Conn, options Options) ([]api.Check, error) {
+	found, err := inspect(ctx, conn, options)
+	return found.checks, err
+}
+
+// system is what an inspection finds.
+type system struct {
+	checks []api.Check
+	domain string
+	// clustered says that the nodes have described themselves, and are several.
+	clustered bool
+	// streams says how to make the streams that are missing.
+	streams natslog.Options
+}
+
+func inspect(ctx context.Context, conn *nats.Conn, options Options) (found system, err error) {
 	if !conn.IsConnected() {
-		return nil, nats.ErrDisconnected
+		return found, nats.ErrDisconnected
 	}
 	server := checkServer(conn.ConnectedServerName(), conn.ConnectedServerVersion(), conn.MaxPayload())
 	if server.Status != api.OK {
-		return []api.Check{server}, nil
+		return system{checks: []api.Check{server}}, nil
 	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(askTimeout))
+	js, err := options.jetStream(conn)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
-	if _, err := js.AccountInfo(ctx); err != nil {
-		return nil, explainJetStream(conn, err)
+	account, err := js.AccountInfo(ctx)
+	if err != nil {
+		err = explainJetStream(conn, options, err)
+		if _, final := errors.AsType[*commands.Error](err); !final {
+			domain := cmp.Or(options.Remote.Domain, conn.ConnectedDomain())
+			if slices.ContainsFunc(askNodes(ctx, conn, options, domain), node.full) {
+				err = fmt.Errorf("%w; NATS is at %s", err, natslog.ServerLimit.Name)
+			}
+		}
+		return found, err
 	}
-	nodes := askNodes(ctx, conn, options.Monitors)
+	nodes := askNodes(ctx, conn, options, account.Domain)
 	for _, node := range nodes {
 		if check := checkServer(node.Name, node.Version, node.MaxPayload); check.Status != api.OK {
 			server = check
 		}
 	}
-	checks := []api.Check{server, checkSync(nodes, options.AssumeSync)}
+	found = system{checks: []api.Check{server, checkSync(nodes, options.AssumeSync)}}
+	found.domain, found.clustered = account.Domain, nodes.size() > 1
+	// A leaf node that is in no cluster gives its own name as a cluster's.
+	loneLeaf := conn.ConnectedClusterName() == conn.ConnectedServerName()
+	found.streams = natslog.Options{Replicas: options.Replicas, Linked: account.Domain != "" || loneLeaf || nodes.linked()}
+	if !options.mayBeClustered(conn) {
+		found.streams.Replicas = max(options.Replicas, 1)
+	}
 	for _, name := range []string{natslog.StreamName(options.Ledger), natslog.LeaderLeaseStream} {
 		stream, err := js.Stream(ctx, name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("look at the stream %s: %w", name, err)
+			return system{}, fmt.Errorf("look at the stream %s: %w", name, err)
 		}
-		checks = append(checks, checkStream(stream.CachedInfo(), options.Ledger, options.replicas(conn)))
+		info := stream.CachedInfo()
+		found.checks = append(found.checks, checkStream(info, options.Ledger, options.leastReplicas(info, nodes)))
+		if name != natslog.LeaderLeaseStream {
+			found.checks = append(found.checks, checkRoom(info, account, nodes)...)
+		}
 	}
-	return checks, nil
+	err = natslog.CheckAlone(ctx, js, options.Ledger, found.streams)
+	if rival, ok := errors.AsType[*commands.Error](err); ok {
+		found.checks, err = append(found.checks, api.Problem.Check("stream", rival.Message, rival.Hint)), nil
+	}
+	return found, err
 }
 
-func explainJetStream(conn *nats.Conn, err error) error {
+// leastReplicas is how many replicas a stream that exists should have.
+func (o Options) leastReplicas(info *jetstream.StreamInfo, all nodes) int {
+	switch {
+	case o.Replicas > 0:
+		return o.Replicas
+	case info.Cluster == nil, info.Cluster.Name == "", info.Cluster.Name == info.Cluster.Leader,
+		len(all) == 1 && all.size() == 1:
+		return 1
+	}
+	return natslog.ClusterReplicas
+}
+
+func explainJetStream(conn *nats.Conn, options Options, err error) error {
 	enabled, _ := conn.ConnectedServerJetStream()
 	switch {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) ||
 		errors.Is(conn.LastError(), nats.ErrPermissionViolation):
 		return commands.Unauthorized.Errorf("this NATS user may not use JetStream").
 			WithHint("Serve with a writer's credentials.")
+	case options.elsewhere(conn):
+		return fmt.Errorf("JetStream does not answer in the domain %s; check --domain and the leaf link: %w",
+			options.Remote.Domain, err)
 	case !enabled && conn.ConnectedClusterName() == "":
 		return commands.Invalid.Errorf("the NATS server has no JetStream").
-			WithHint("Add `jetstream { store_dir: FOLDER, sync_interval: always }` to its configuration.")
+			WithHint("Add `jetstream { store_dir: FOLDER, sync_interval: always }` to its configuration, " +
+				"or name the JetStream domain of another with --domain.")
+	case !enabled:
+		return fmt.Errorf("JetStream does not answer; on a leaf node, name the hub's domain with --domain: %w", err)
 	}
 	return fmt.Errorf("JetStream does not answer: %w", err)
 }
@@ -123,6 +181,10 @@ func (m *member) answerIfStandby(msg *nats.Msg) {
 func (m *member) checkup(ctx context.Context, _ dispatch.Scope, _ api.CheckSystem) ([]api.Check, error) {
 	checks, err := Inspect(ctx, m.conn, m.options)
 	err = dispatch.Retryable(err)
+	named := slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == roomCheck && c.Status == api.Problem })
+	if refusal, full := errors.AsType[*commands.Error](m.leader.refusal()); full && !named {
+		checks = append(checks, api.Problem.Check(roomCheck, refusal.Message, refusal.Hint))
+	}
 	standbys := 0
 	gather(m.conn, standbysSubject(m.options.Ledger), askTimeout/4, func([]byte) bool {
 		standbys++

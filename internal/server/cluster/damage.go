@@ -30,7 +30,7 @@ func (m *member) checkDamage(err error) (damaged bool) {
 	if m.doubtedSince.IsZero() {
 		m.doubtedSince = time.Now()
 	}
-	if m.conn.ConnectedClusterName() != "" && time.Since(m.doubtedSince) < doubtFor {
+	if m.options.mayBeClustered(m.conn) && time.Since(m.doubtedSince) < doubtFor {
 		return false
 	}
 	doubted := m.engine.Swap(nil) // the next look rebuilds it

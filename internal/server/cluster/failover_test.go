@@ -56,7 +56,7 @@ func TestADeposedWriterDoesNotAnswer(t *testing.T) {
 	s := start(t, 1)
 	s.serve(t)
 	create(t, s.client(t, "ann"), "First")
-	ctx, conn, leases := t.Context(), s.dial(t, "ann"), natslog.NewLeaderLeaseStore(s.jetStream(t), "main", 1)
+	ctx, conn, leases := t.Context(), s.dial(t, "ann"), natslog.NewLeaderLeaseStore(s.jetStream(t), "main", natslog.Options{})
 	for _, operation := range []string{"get", "release"} {
 		testbed.Must(s.client(t, "ann").Head(ctx))(t)
 		var taken natslog.LeaderLease

@@ -16,6 +16,7 @@ import (
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/server/engine"
 	"github.com/taskledger/taskledger/internal/server/live"
+	"github.com/taskledger/taskledger/internal/storage"
 	"github.com/taskledger/taskledger/internal/storage/natslog"
 	"github.com/taskledger/taskledger/internal/storage/snapshot"
 	"github.com/taskledger/taskledger/internal/system/wait"
@@ -33,20 +34,24 @@ type member struct {
 	ledgers *live.Ledgers
 	bus     *natsbus.Server
 
-	engine atomic.Pointer[engine.Engine]
-	leader leader
-	damage atomic.Pointer[commands.Error]
-	role   atomic.Pointer[Role]
+	engine      atomic.Pointer[engine.Engine]
+	leader      leader
+	damage      atomic.Pointer[commands.Error]
+	role        atomic.Pointer[Role]
+	home        atomic.Pointer[home]
+	otherReader atomic.Pointer[string]
 
 	// These belong to the goroutine of Serve.
+	system       system
 	acknowledged events.Head
 	doubtedSince time.Time
 	reconnector  local.Reconnector
 	listening    *nats.Subscription
 }
 
-// standBy follows the ledger until it has taken the leader lease, or ctx ends.
-func (m *member) standBy(ctx context.Context) (_ natslog.LeaderLease, taken bool) {
+// standBy follows the ledger until it has taken the leader lease, or ctx ends. It gives
+// storage.ErrLimit for a lease that is free but cannot be written.
+func (m *member) standBy(ctx context.Context) (natslog.LeaderLease, error) {
 	defer m.stopListening()
 	var seen uint64
 	for since := time.Now(); ctx.Err() == nil; _ = wait.Sleep(ctx, lookEvery) {
@@ -55,7 +60,8 @@ func (m *member) standBy(ctx context.Context) (_ natslog.LeaderLease, taken bool
 			// While the lease cannot be read it cannot be renewed either, so that time does not count.
 			seen, since = lease.Revision, time.Now()
 		}
-		free := err == nil && (lease.Holder == "" || lease.Holder == m.id || time.Since(since) >= takeAfter)
+		free := err == nil && (lease.Holder == "" || lease.Holder == m.id || time.Since(since) >= takeAfter) &&
+			m.readerElsewhere() == ""
 		if err == nil {
 			err = m.follow(ctx, lease)
 		}
@@ -72,18 +78,19 @@ func (m *member) standBy(ctx context.Context) (_ natslog.LeaderLease, taken bool
 			lease.Holder, lease.Head = m.id, m.engine.Load().Ledger().Head
 			err = m.leases.Write(ctx, &lease)
 		}
-		answered := err == nil || errors.Is(err, natslog.ErrLeaderLeaseTaken)
+		full := errors.Is(err, storage.ErrLimit)
+		answered := err == nil || full || errors.Is(err, natslog.ErrLeaderLeaseTaken)
 		m.reconnector.Note(m.conn, answered)
 		switch {
-		case err == nil && free:
-			return lease, true
+		case err == nil && free, full:
+			return lease, err
 		case answered:
 			m.become(ctx, Standby, nil)
 		default:
 			m.become(ctx, Detached, err)
 		}
 	}
-	return natslog.LeaderLease{}, false
+	return natslog.LeaderLease{}, ctx.Err()
 }
 
 // follow brings the state up to the end of the stream.
@@ -95,11 +102,13 @@ func (m *member) follow(ctx context.Context, lease natslog.LeaderLease) error {
 		return follower.CatchUp(ctx)
 	}
 	ledger := m.options.Ledger
-	options := natslog.Options{Replicas: m.options.Replicas, MustExist: m.acknowledged.Seq > 0}
+	options := m.system.streams
+	options.MustExist = m.acknowledged.Seq > 0
 	stream, err := natslog.OpenExternal(ctx, m.js, ledger, options)
 	if err != nil {
 		return err
 	}
+	m.home.Store(&home{Domain: m.system.domain, Inlet: stream.Inlet(), Created: stream.ID()})
 	follower, err := engine.Open(ctx, live.RetryableLog(stream), engine.Options{
 		Acknowledged: m.acknowledged, Snapshot: snapshot.File{Path: m.options.Snapshot}, Log: m.log,
 		Leader:   &m.leader,
@@ -113,36 +122,38 @@ func (m *member) follow(ctx context.Context, lease natslog.LeaderLease) error {
 
 // write holds the lease and takes commands until ctx ends or anything fails. The
 // lease is then still in this process's name, so it is the first to try again.
-func (m *member) write(ctx context.Context, lease natslog.LeaderLease) {
+func (m *member) write(ctx context.Context, lease *natslog.LeaderLease) error {
+	return m.serveTerm(ctx, Writer, func(resign bool) error { return m.renewLease(lease, resign) })
+}
+
+func (m *member) renewLease(lease *natslog.LeaderLease, resign bool) error {
+	if resign {
+		lease.Holder = ""
+	}
+	lease.Head, lease.Retries = m.engine.Load().Ledger().Head, m.ledgers.Dispatcher.Retries.Unlogged(time.Now())
+	return m.leases.Write(context.Background(), lease)
+}
+
+// serveTerm answers callers for as long as renew succeeds, and says what ended that.
+func (m *member) serveTerm(ctx context.Context, role Role, renew func(resign bool) error) error {
 	writer := m.engine.Load()
 	writing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	retries := &m.ledgers.Dispatcher.Retries
-	retries.Adopt(lease.Retries, time.Now())
-	term := beginTerm(func(resign bool) error {
-		if resign {
-			lease.Holder = ""
-		}
-		lease.Head, lease.Retries = writer.Ledger().Head, retries.Unlogged(time.Now())
-		return m.leases.Write(context.Background(), &lease)
-	}, stop)
+	term := beginTerm(renew, stop)
 	m.leader.term.Store(term)
 	err := writer.Start(writing)
 	if err == nil {
 		if err := m.listen(); err != nil {
 			stop(err)
 		} else {
-			m.become(ctx, Writer, nil)
+			m.become(ctx, role, m.leader.refusal())
 		}
 		err = writer.Run(writing)
 	}
 	m.stopListening()
 	term.end(ctx.Err() != nil)
 	stop(err)
-	if ctx.Err() == nil {
-		m.become(ctx, Detached, context.Cause(writing))
-		_ = wait.Sleep(ctx, lookEvery)
-	}
+	return context.Cause(writing)
 }
 
 func (m *member) listen() (err error) {
@@ -182,7 +193,9 @@ func (m *member) become(ctx context.Context, role Role, why error) {
 	if errors.Is(why, nats.ErrReconnectBufExceeded) {
 		why = errors.New("not connected to NATS")
 	}
-	if why != nil {
+	if errors.Is(why, storage.ErrLimit) {
+		m.log.Warn("role changed", "role", role, "error", commands.AsError(why).Message, "hint", commands.AsError(why).Hint)
+	} else if why != nil {
 		m.log.Warn("role changed", "role", role, "error", why)
 	} else {
 		m.log.Info("role changed", "role", role, "seq", m.engine.Load().Ledger().Head.Seq)

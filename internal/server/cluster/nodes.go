@@ -30,10 +30,19 @@ type node struct {
 	Cluster    struct {
 		Name string `json:"name"`
 	} `json:"cluster"`
+	Leaf struct {
+		Port    int        `json:"port"`
+		Remotes []struct{} `json:"remotes"`
+	} `json:"leaf"`
 	JetStream struct {
 		Config *struct {
-			SyncAlways bool `json:"sync_always"`
+			SyncAlways bool   `json:"sync_always"`
+			Domain     string `json:"domain"`
+			MaxStorage int64  `json:"max_storage"`
 		} `json:"config"`
+		Stats struct {
+			Storage int64 `json:"storage"`
+		} `json:"stats"`
 		Meta struct {
 			Size int `json:"cluster_size"`
 		} `json:"meta"`
@@ -43,11 +52,18 @@ type node struct {
 // nodes are the JetStream servers of a system that have described themselves.
 type nodes []node
 
-func (all nodes) with(n node) nodes {
-	if n.JetStream.Config == nil || slices.ContainsFunc(all, func(other node) bool { return other.ID == n.ID }) {
+// with adds a node, if it is a new one of the domain.
+func (all nodes) with(n node, domain string) nodes {
+	if n.JetStream.Config == nil || n.JetStream.Config.Domain != domain ||
+		slices.ContainsFunc(all, func(other node) bool { return other.ID == n.ID }) {
 		return all
 	}
 	return append(all, n)
+}
+
+// linked reports whether any node is a leaf node, or takes them.
+func (all nodes) linked() bool {
+	return slices.ContainsFunc(all, func(n node) bool { return n.Leaf.Port != 0 || len(n.Leaf.Remotes) > 0 })
 }
 
 // size is how many JetStream nodes the system has, whether or not they have answered.
@@ -60,14 +76,15 @@ func (all nodes) size() int {
 }
 
 // askNodes asks through the system account, and then at the monitoring ports.
-func askNodes(ctx context.Context, conn *nats.Conn, monitors []string) (all nodes) {
+func askNodes(ctx context.Context, conn *nats.Conn, options Options, domain string) (all nodes) {
 	gather(conn, VarzSubject, askTimeout, func(data []byte) bool {
 		var reply struct{ Data node }
 		if err := json.Unmarshal(data, &reply); err == nil {
-			all = all.with(reply.Data)
+			all = all.with(reply.Data, domain)
 		}
 		return len(all) < all.size()
 	})
+	monitors := options.Monitors
 	if len(monitors) == 0 {
 		monitors = usualMonitors(conn.Servers())
 	}
@@ -78,8 +95,8 @@ func askNodes(ctx context.Context, conn *nats.Conn, monitors []string) (all node
 		// The port may be that of another system on the same machine.
 		n, err := fetchVarz(ctx, monitor)
 		sameCluster := n.Cluster.Name != "" && n.Cluster.Name == conn.ConnectedClusterName()
-		if err == nil && (n.ID == conn.ConnectedServerId() || sameCluster) {
-			all = all.with(n)
+		if err == nil && (n.ID == conn.ConnectedServerId() || sameCluster || options.elsewhere(conn)) {
+			all = all.with(n, domain)
 		}
 	}
 	return all

@@ -30,7 +30,7 @@ func TestSyncNeedsMostNodesAndNoneAgainst(t *testing.T) {
 			if err := json.Unmarshal(varz, &n); err != nil {
 				t.Fatal(err)
 			}
-			all = all.with(n).with(n)
+			all = all.with(n, "").with(n, "")
 		}
 		if got := checkSync(all, c.assume); got.Status != c.want {
 			t.Errorf("%v: %+v", c, got)

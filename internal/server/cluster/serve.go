@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -20,6 +21,7 @@ import (
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/server/live"
+	"github.com/taskledger/taskledger/internal/storage"
 	"github.com/taskledger/taskledger/internal/storage/natslog"
 	"github.com/taskledger/taskledger/internal/system/wait"
 	"github.com/taskledger/taskledger/internal/transport/natsbus"
@@ -66,10 +68,12 @@ type Options struct {
 // Role is what a process does for its ledger.
 type Role string
 
-// A process is Detached while it cannot follow the ledger.
+// A process is Detached while it cannot follow the ledger. It is Full while it answers
+// queries in a writer's place, because NATS has no room for the lease or the fence.
 const (
 	Writer   Role = "writer"
 	Standby  Role = "standby"
+	Full     Role = "full"
 	Detached Role = "detached"
 	Damaged  Role = "damaged"
 )
@@ -83,21 +87,40 @@ func Serve(ctx context.Context, options Options) error {
 	if err := m.join(ctx, stop); err != nil && ctx.Err() == nil {
 		return err
 	}
+	if ctx.Err() == nil {
+		go m.watchPeers(ctx, stop)
+	}
+	if m.system.clustered {
+		go m.watchServers(ctx, m.system.domain)
+	}
 	for ctx.Err() == nil {
-		lease, taken := m.standBy(ctx)
-		if taken {
-			m.write(ctx, lease)
-		}
+		m.takeTurn(ctx)
 	}
 	if writer := m.engine.Load(); writer != nil {
 		_ = m.conn.FlushTimeout(askTimeout) // the last replies
 		writer.Snapshot()
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, commands.Unauthorized) {
+	if cause, final := errors.AsType[*commands.Error](context.Cause(ctx)); final {
 		return cause
 	}
 	m.log.Info("leaving")
 	return nil
+}
+
+// takeTurn stands by, and then does as much of a writer's work as NATS has room for.
+func (m *member) takeTurn(ctx context.Context) {
+	lease, err := m.standBy(ctx)
+	m.ledgers.Dispatcher.Retries.Adopt(lease.Retries, time.Now())
+	if err == nil {
+		err = m.write(ctx, &lease)
+	}
+	if errors.Is(err, storage.ErrLimit) {
+		err = m.answerReads(ctx, &lease, err)
+	}
+	if !errors.Is(err, errRoom) {
+		m.become(ctx, Detached, err)
+		_ = wait.Sleep(ctx, lookEvery)
+	}
 }
 
 // join connects, checks the system and rebuilds the state. It waits for a
@@ -121,25 +144,33 @@ func (m *member) tryJoin(ctx context.Context, stop context.CancelCauseFunc) erro
 			return err
 		}
 	}
-	checks, err := Inspect(ctx, m.conn, m.options)
+	found, err := inspect(ctx, m.conn, m.options)
 	if err != nil {
 		return err
 	}
-	for _, check := range checks {
-		switch check.Status {
-		case api.Problem:
+	warned := m.system.checks // by the last try
+	m.system = found
+	for _, check := range m.system.checks {
+		switch {
+		case check.Status == api.Problem && check.Name != roomCheck:
 			return commands.Invalid.Errorf("%s", check.Detail).WithHint("%s", check.Hint)
-		case api.Warning:
+		case check.Status != api.OK && !slices.Contains(warned, check):
 			m.log.Warn(check.Detail, "hint", check.Hint)
 		}
 	}
+	m.leases = natslog.NewLeaderLeaseStore(m.js, m.options.Ledger, m.system.streams)
 	lease, err := m.leases.Read(ctx)
 	if err == nil {
 		err = m.follow(ctx, lease)
 	}
-	if suspect(err) {
-		return nil // the process stays, to tell its callers of the damage
+	// With damage the process stays, to tell its callers.
+	if err != nil && !suspect(err) {
+		return err
 	}
+	if err := m.askPeers(); err != nil {
+		return err
+	}
+	_, err = m.conn.Subscribe(peersSubject(m.options.Ledger), m.answerPeer)
 	return err
 }
 
@@ -164,11 +195,9 @@ func (m *member) connect(stop context.CancelCauseFunc) (err error) {
 	if err != nil {
 		return err
 	}
-	if m.js, err = jetstream.New(m.conn, jetstream.WithDefaultTimeout(askTimeout)); err != nil {
+	if m.js, err = m.options.jetStream(m.conn); err != nil {
 		return err
 	}
-	m.options.Replicas = m.options.replicas(m.conn)
-	m.leases = natslog.NewLeaderLeaseStore(m.js, m.options.Ledger, m.options.Replicas)
 	m.ledgers = live.New(m.find, m.log)
 	dispatcher := m.ledgers.Dispatcher
 	// Every renewal of the lease carries the unlogged retries.
@@ -184,12 +213,19 @@ func (m *member) connect(stop context.CancelCauseFunc) (err error) {
 	return nil
 }
 
-func (o Options) replicas(conn *nats.Conn) int {
-	switch {
-	case o.Replicas > 0:
-		return o.Replicas
-	case conn.ConnectedClusterName() != "":
-		return 3
+func (o Options) jetStream(conn *nats.Conn) (jetstream.JetStream, error) {
+	if o.Remote.Domain != "" {
+		return jetstream.NewWithDomain(conn, o.Remote.Domain, jetstream.WithDefaultTimeout(askTimeout))
 	}
-	return 1
+	return jetstream.New(conn, jetstream.WithDefaultTimeout(askTimeout))
+}
+
+// mayBeClustered is false only where JetStream is surely on one server.
+func (o Options) mayBeClustered(conn *nats.Conn) bool {
+	return conn.ConnectedClusterName() != "" || o.elsewhere(conn)
+}
+
+// elsewhere reports whether the ledger is in another domain than the connected server.
+func (o Options) elsewhere(conn *nats.Conn) bool {
+	return o.Remote.Domain != "" && o.Remote.Domain != conn.ConnectedDomain()
 }

@@ -27,9 +27,18 @@ type group struct {
 // commit decides all the calls that wait, appends their events, and replies.
 // An error means that the writer must stop.
 func (e *Engine) commit(ctx context.Context) error {
-	for {
-		g := e.gather(ctx)
+	for alone := 0; ; alone-- {
+		most := queueSize
+		if alone > 0 {
+			most = 1
+		}
+		g := e.gather(ctx, most)
 		err := e.append(ctx, g)
+		if errors.Is(err, storage.ErrLimit) && len(g.calls) > 1 {
+			// Each is decided again by itself, so that only those over the limit are refused.
+			e.deferred, alone = append(g.calls, e.deferred...), len(g.calls)+1
+			continue
+		}
 		if errors.Is(err, storage.ErrConflict) {
 			// A foreign message, most likely. Decide them all again after it.
 			err = e.resume(ctx)
@@ -43,8 +52,8 @@ func (e *Engine) commit(ctx context.Context) error {
 			for _, call := range g.calls {
 				call.Done(nil, err)
 			}
-			// Nothing was sent to a full disk, and reads must go on.
-			if !errors.Is(err, storage.ErrDiskFull) {
+			// Nothing was stored, and reads must go on.
+			if !storage.Lasting(err) {
 				return err
 			}
 		} else {
@@ -56,10 +65,10 @@ func (e *Engine) commit(ctx context.Context) error {
 	}
 }
 
-func (e *Engine) gather(ctx context.Context) *group {
+func (e *Engine) gather(ctx context.Context, most int) *group {
 	g := &group{ledger: e.Ledger().Fork(), ids: map[string]bool{}}
 	var retries []*Call
-	for len(g.records) < events.MaxEvents && len(g.calls) < queueSize && g.bytes < groupBytes {
+	for len(g.records) < events.MaxEvents && len(g.calls) < most && g.bytes < groupBytes {
 		call := e.next()
 		if call == nil {
 			break

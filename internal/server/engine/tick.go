@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"time"
 	_ "time/tzdata" // for schedules, on a system without a zone database
 
@@ -59,7 +58,7 @@ func (e *Engine) enqueue(list string, command commands.Command) {
 		Reply: func(commands.Outcome) (any, error) { return nil, nil },
 		Done: func(_ any, err error) {
 			// Callers are told of these, and each tick would repeat the line.
-			if err != nil && e.Err() == nil && !errors.Is(err, storage.ErrDiskFull) {
+			if err != nil && e.Err() == nil && !storage.Lasting(err) {
 				e.options.Log.Warn("a timed command failed", "list", list, "error", err)
 			}
 		},

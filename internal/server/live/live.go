@@ -4,7 +4,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 
 	"github.com/taskledger/taskledger/commands"
@@ -33,7 +32,7 @@ func New(find Finder, log *slog.Logger) *Ledgers {
 		return ledger{found}, err
 	})
 	d.Log = log
-	d.Lasting = func(err error) bool { return errors.Is(err, storage.ErrDiskFull) }
+	d.Lasting = storage.Lasting
 	provide(d)
 	return &Ledgers{Dispatcher: d, find: find}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // RetryableLog marks every failure of a log as worth a retry, since a restart, an election or the
-// next writer may cure it. Damage and a full disk stay final.
+// next writer may cure it. Damage, a full disk and a limit stay final.
 func RetryableLog(log storage.Log) storage.Log { return retryableLog{log} }
 
 type retryableLog struct{ log storage.Log }

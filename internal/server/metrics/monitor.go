@@ -99,7 +99,7 @@ func (m *Monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 		OK    bool         `json:"ok"`
 		Role  cluster.Role `json:"role"`
 		Error string       `json:"error,omitempty"`
-	}{OK: unfit == nil && (role == cluster.Writer || role == cluster.Standby), Role: role}
+	}{OK: unfit == nil && (role == cluster.Writer || role == cluster.Standby || role == cluster.Full), Role: role}
 	w.Header().Set("Content-Type", "application/json")
 	if !health.OK {
 		health.Error = cmp.Or(unfit, errors.New("out of touch with the ledger")).Error()

@@ -2,6 +2,8 @@ package natslog
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,7 +17,10 @@ import (
 // the fsync to NATS.
 type External struct {
 	*stream
-	costs costs
+	costs     costs
+	allowance allowance
+	// maxBatch is the size of batch that the system has not yet refused.
+	maxBatch int
 }
 
 // OpenExternal finds or creates a ledger's stream, and checks its configuration.
@@ -24,12 +29,20 @@ func OpenExternal(ctx context.Context, js jetstream.JetStream, ledger string, op
 	if err != nil {
 		return nil, err
 	}
-	return &External{stream: stream}, nil
+	e := &External{stream: stream, maxBatch: events.MaxEvents}
+	if err := e.lookAtLimits(ctx); err != nil {
+		return nil, fmt.Errorf("look at the limits of the stream %s: %w", e.name, err)
+	}
+	return e, nil
 }
 
 // Append implements storage.Log.
 func (e *External) Append(ctx context.Context, after uint64, records []events.Record) error {
-	return e.appendError(e.send(ctx, after, e.eventMessages(after, records)))
+	messages := e.eventMessages(after, records)
+	if err := e.admit(ctx, messages); err != nil {
+		return e.appendError(err)
+	}
+	return e.appendError(e.send(ctx, after, messages))
 }
 
 // AppendMark implements storage.Log.
@@ -40,16 +53,42 @@ func (e *External) AppendMark(ctx context.Context, after uint64, name string, da
 // send keeps one publish in flight at a time: its condition checks a position and
 // not an identity, so a second could land on another writer's event.
 func (e *External) send(ctx context.Context, after uint64, messages []*nats.Msg) error {
-	for len(messages) > 0 {
-		n, began := e.costs.groupSize(len(messages)), time.Now()
-		expectAfter(messages[0], after)
-		if err := e.publish(ctx, messages[:n]); err != nil {
-			return err
+	for at, most := after, e.maxBatch; len(messages) > 0; {
+		n, began := min(e.costs.groupSize(len(messages)), most), time.Now()
+		expectAfter(messages[0], at)
+		err := e.publish(ctx, messages[:n])
+		switch code := codeOf(err); {
+		case err == nil:
+			e.costs.observe(n, time.Since(began))
+			at, messages = at+uint64(n), messages[n:]
+		case n > 1 && code == errCodeBatchTooLarge:
+			e.maxBatch, most = n/2, n/2
+		case n > 1 && (code == errCodeBatchIncomplete || code == errCodeTooManyBatches || code == errCodeMessageTooLarge):
+			most = 1 // single messages have fewer headers, and each gets its own answer
+		default:
+			return e.refused(ctx, after, at > after || n > 1, nameLimit(e.name, err))
 		}
-		e.costs.observe(n, time.Since(began))
-		after, messages = after+uint64(n), messages[n:]
 	}
 	return nil
+}
+
+// refused keeps the promise of storage.ErrLimit. If part of the append was stored, the
+// writer must read that before it can tell which of its commands have happened.
+func (e *External) refused(ctx context.Context, after uint64, perhapsInPart bool, err error) error {
+	if !errors.Is(err, storage.ErrLimit) {
+		return err
+	}
+	e.allowance.outdated = true
+	if !perhapsInPart {
+		return err
+	}
+	switch last, headErr := e.Head(ctx); {
+	case headErr != nil:
+		return headErr
+	case last != after:
+		return storage.ErrConflict
+	}
+	return err
 }
 
 // Reopen implements storage.Log. The files are out of reach, so it checks only

@@ -2,6 +2,7 @@ package natslog
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,15 +35,15 @@ type LeaderLease struct {
 // LeaderLeaseStore reads and writes one ledger's lease. It is a stream and not a key-value
 // bucket because any replica, even a stale one, may answer a bucket's reads.
 type LeaderLeaseStore struct {
-	js       jetstream.JetStream
-	stream   jetstream.Stream
-	subject  string
-	replicas int
+	js              jetstream.JetStream
+	stream          jetstream.Stream
+	ledger, subject string
+	options         Options
 }
 
 // NewLeaderLeaseStore returns access to a ledger's lease. The first read creates the stream.
-func NewLeaderLeaseStore(js jetstream.JetStream, ledger string, replicas int) *LeaderLeaseStore {
-	return &LeaderLeaseStore{js: js, subject: "taskledger." + ledger + ".seat", replicas: replicas}
+func NewLeaderLeaseStore(js jetstream.JetStream, ledger string, options Options) *LeaderLeaseStore {
+	return &LeaderLeaseStore{js: js, ledger: ledger, options: options}
 }
 
 // Read returns the lease as it was last written.
@@ -52,6 +53,7 @@ func (s *LeaderLeaseStore) Read(ctx context.Context) (lease LeaderLease, err err
 		if err != nil {
 			return lease, fmt.Errorf("open the stream %s: %w", LeaderLeaseStream, err)
 		}
+		s.subject = subjectOf(s.stream.CachedInfo().Config, s.ledger)
 	}
 	last, err := s.stream.GetLastMsgForSubject(ctx, s.subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -70,16 +72,19 @@ func (s *LeaderLeaseStore) open(ctx context.Context) (jetstream.Stream, error) {
 	if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return stream, err
 	}
-	return s.js.CreateStream(ctx, jetstream.StreamConfig{
-		Name:        LeaderLeaseStream,
-		Description: "Which process writes each taskledger.",
-		Subjects: []string{
-			"taskledger.*.seat",
-		},
+	config := jetstream.StreamConfig{
+		Name:              LeaderLeaseStream,
+		Description:       "Which process writes each taskledger.",
+		Subjects:          []string{"taskledger.*.seat"},
 		Storage:           jetstream.FileStorage,
-		Replicas:          s.replicas,
+		Replicas:          s.options.Replicas,
 		MaxMsgsPerSubject: 1,
-	})
+		Discard:           jetstream.DiscardNew, // under a max_bytes, one ledger's lease must not push out another's
+	}
+	if s.options.Linked {
+		config.Subjects[0] += "." + rand.Text()
+	}
+	return newStream{config: config, probe: subjectOf(config, s.ledger), maxBytes: 4 << 20, share: 16}.create(ctx, s.js)
 }
 
 // Write stores lease, and gives it its new revision, unless anyone has written
@@ -99,7 +104,7 @@ func (s *LeaderLeaseStore) Write(ctx context.Context, lease *LeaderLease) error 
 	if isConflict(err) {
 		return ErrLeaderLeaseTaken
 	} else if err != nil {
-		return fmt.Errorf("write the leader lease: %w", err)
+		return fmt.Errorf("write the leader lease: %w", nameLimit(LeaderLeaseStream, err))
 	}
 	lease.Revision = ack.Sequence
 	return nil

@@ -34,8 +34,8 @@ func Ledgers(store string) []string {
 	return names
 }
 
-// Prepare comes before NATS opens the store. It sets aside an append that a crash or
-// a power cut left unfinished, which nobody was told of. Any other flaw gives an *events.Damage, and
+// Prepare comes before NATS opens the store. It sets aside an append that a crash or a power
+// cut left unfinished, which nobody was told of. Any other flaw gives an *events.Damage, and
 // the stream is hidden from NATS, whose recovery would cut off all that follows.
 func Prepare(files natsfile.Files, acknowledged events.Head) error {
 	if err := checkAndTrim(files, acknowledged); err != nil {
@@ -70,6 +70,7 @@ func checkAndTrim(files natsfile.Files, acknowledged events.Head) error {
 
 // setAside moves all that follows the intact part out of the stream. It goes from the
 // end, so that being interrupted leaves an append that is still only unfinished.
+// OpenEmbedded fsyncs the result.
 func setAside(files natsfile.Files, found natsfile.Inspection) error {
 	kept := filepath.Join(files.Store, "unfinished", files.Stream+time.Now().UTC().Format("-20060102T150405.000Z"))
 	tails := slices.Concat(found.Unfinished, []natsfile.Tail{{Path: found.StaleIndex}})
@@ -78,7 +79,7 @@ func setAside(files natsfile.Files, found natsfile.Inspection) error {
 			return err
 		}
 	}
-	return disk.Sync(filepath.Dir(found.StaleIndex))
+	return nil
 }
 
 func moveTail(tail natsfile.Tail, to string) error {
@@ -88,14 +89,16 @@ func moveTail(tail natsfile.Tail, to string) error {
 	} else if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("%s.from-%d", filepath.Base(tail.Path), tail.From)
-	err = errors.Join(os.MkdirAll(to, 0o700), disk.ReplaceDurably(filepath.Join(to, name), content[tail.From:], 0o600))
+	copied := filepath.Join(to, fmt.Sprintf("%s.from-%d", filepath.Base(tail.Path), tail.From))
+	err = errors.Join(os.MkdirAll(to, 0o700), os.WriteFile(copied, content[tail.From:], 0o600))
 	// A full disk is a usual cause of a torn record, and must not keep the ledger shut for want of its copy.
-	if err != nil && tail.HasRecords {
-		return err
+	if tail.HasRecords {
+		if err := errors.Join(err, disk.Sync(copied), disk.Sync(to)); err != nil {
+			return err
+		}
 	}
 	if tail.From == 0 {
 		return os.Remove(tail.Path)
 	}
-	return errors.Join(os.Truncate(tail.Path, int64(tail.From)), disk.Sync(tail.Path))
+	return os.Truncate(tail.Path, int64(tail.From))
 }

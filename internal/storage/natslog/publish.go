@@ -2,7 +2,6 @@ package natslog
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -36,7 +35,7 @@ func (s *stream) eventMessages(after uint64, records []events.Record) []*nats.Ms
 
 func (s *stream) message(position uint64, subject string, data []byte) *nats.Msg {
 	return &nats.Msg{
-		Subject: logPrefix(s.ledger) + subject,
+		Subject: s.inlet + subject,
 		Header:  nats.Header{storage.PositionHeader: {strconv.FormatUint(position, 10)}},
 		Data:    data,
 	}
@@ -74,7 +73,6 @@ func (s *stream) appendError(err error) error {
 }
 
 func isConflict(err error) bool {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
-		refusal.ErrorCode == errCodeWrongLastSequenceConstant)
+	code := codeOf(err)
+	return code == jetstream.JSErrCodeStreamWrongLastSequence || code == errCodeWrongLastSequenceConstant
 }

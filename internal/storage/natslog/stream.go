@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,15 +21,19 @@ type stream struct {
 	handle jetstream.Stream
 	ledger string
 	// These are copied out because the handle's cached info changes under readers.
-	name     string
-	replicas int
-	id       int64
+	name, inlet string
+	replicas    int
+	id          int64
 }
 
 // Options say how to open a stream.
 type Options struct {
-	// Replicas is for a stream that has to be created.
+	// Replicas is for a stream that has to be created. The default is ClusterReplicas,
+	// or one where JetStream is not clustered.
 	Replicas int
+	// Linked says that leaf links may join this JetStream to others. A stream that
+	// has to be created then gets subjects of its own.
+	Linked bool
 	// MustExist says that events were acknowledged, so that a missing stream is
 	// damage rather than a new ledger.
 	MustExist bool
@@ -38,8 +41,6 @@ type Options struct {
 
 // StreamName is the name of a ledger's stream.
 func StreamName(ledger string) string { return "TASKLEDGER_" + ledger }
-
-func logPrefix(ledger string) string { return "taskledger." + ledger + ".log." }
 
 // openStream finds or creates a ledger's stream, and checks its configuration.
 func openStream(ctx context.Context, js jetstream.JetStream, ledger string, options Options) (*stream, error) {
@@ -49,7 +50,10 @@ func openStream(ctx context.Context, js jetstream.JetStream, ledger string, opti
 		if options.MustExist {
 			return nil, &events.Damage{Seq: 1, Reason: "is missing, with the whole stream " + want.Name}
 		}
-		handle, err = js.CreateStream(ctx, want)
+		if options.Linked {
+			listenPrivately(&want, ledger)
+		}
+		handle, err = newStream{config: want, probe: probeSubject(ledger), maxBytes: 1 << 30, share: 2}.create(ctx, js)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the stream %s: %w", want.Name, err)
@@ -61,7 +65,7 @@ func openStream(ctx context.Context, js jetstream.JetStream, ledger string, opti
 			WithHint("Change that with `nats stream edit %s`, then start again.", want.Name)
 	}
 	return &stream{
-		js: js, handle: handle, ledger: ledger,
+		js: js, handle: handle, ledger: ledger, inlet: inlet(info.Config, ledger),
 		name: want.Name, replicas: info.Config.Replicas, id: info.Created.UnixMicro(),
 	}, nil
 }
@@ -93,7 +97,7 @@ func Faults(got jetstream.StreamConfig, ledger string) []string {
 		holds  bool
 		change string
 	}{
-		{slices.Equal(got.Subjects, want.Subjects), "subjects must be " + want.Subjects[0]},
+		{inlet(got, ledger) != "", "subjects must be " + want.Subjects[0]},
 		{got.Storage == jetstream.FileStorage, "storage must be file"},
 		{got.Retention == jetstream.LimitsPolicy, "retention must be limits"},
 		{got.MaxAge == 0, "max_age must be 0"},
@@ -126,6 +130,9 @@ func (s *stream) Head(ctx context.Context) (uint64, error) {
 
 // ID implements storage.Log. It is the time at which the stream was created.
 func (s *stream) ID() int64 { return s.id }
+
+// Inlet is the prefix of the subjects on which the stream is written.
+func (s *stream) Inlet() string { return s.inlet }
 
 func (s *stream) reopen(ctx context.Context) (*stream, error) {
 	return openStream(ctx, s.js, s.ledger, Options{MustExist: true})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +26,11 @@ type Process struct {
 	exited chan struct{}
 	// logFrom is where the output of the last start begins.
 	logFrom int
+}
+
+// Program prepares a command that runs in dir, and logs to a file there.
+func Program(dir string, args []string) *Process {
+	return &Process{Log: Folder(dir).path(filepath.Base(args[0]) + ".log"), dir: dir, args: args}
 }
 
 // Start runs the program, unless it is running.

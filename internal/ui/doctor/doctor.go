@@ -137,7 +137,7 @@ func (d *doctor) external(ctx context.Context, remote local.Remote) {
 		checks, err = client.Query(ctx, d.client, api.CheckSystem{})
 		defer d.verify(ctx)
 	} else if checks, err = cluster.Inspect(ctx, conn,
-		cluster.Options{Ledger: d.client.Options().Ledger}); errors.Is(err, commands.Unauthorized) {
+		cluster.Options{Remote: remote, Ledger: d.client.Options().Ledger}); errors.Is(err, commands.Unauthorized) {
 		return // this shows why a writer would not start, but only to a writer's user
 	}
 	d.checks = append(d.checks, checks...)
