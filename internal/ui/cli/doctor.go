@@ -21,7 +21,7 @@ func doctorVerb(a *app) *cobra.Command {
 		Short: "Check the set-up, and say what is wrong",
 		Long: `Check the set-up, and say what to change: the folder, the writer and the hash chain,
 and on an external NATS system also the connection, versions, the sync setting,
-replicas and standbys. For each agent host that is set up in the project, it says what
+replicas, room and standbys. For each agent host that is set up in the project, it says what
 is still missing. The exit code is 1 if there is a problem, and 0 for warnings.`,
 		Example: `  taskledger doctor
   taskledger doctor --nats tls://n1:4222 --creds writer.creds --json`,
