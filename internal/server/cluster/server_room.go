@@ -47,7 +47,8 @@ func (all nodes) mostlyFull(stream *jetstream.ClusterInfo) bool {
 
 // watchServers has commands refused while the stream's nodes are full, until ctx ends.
 func (m *member) watchServers(ctx context.Context, domain string) {
-	for pause := askOften; ctx.Err() == nil; _ = wait.Sleep(ctx, pause) {
+	var pause time.Duration
+	for ; ctx.Err() == nil; _ = wait.Sleep(ctx, pause) {
 		all := askNodes(ctx, m.conn, m.options, domain)
 		pause = askSeldom
 		if slices.ContainsFunc(all, func(n node) bool { return n.room().Size-n.room().Used < ampleRoom }) {
