@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"sync"
 
 	"github.com/google/uuid"
 
@@ -24,7 +25,12 @@ func call[Req, Res any](
 	for _, change := range adjust {
 		change(&request)
 	}
-	return transport.Call(ctx, c.transport, op, request, &args)
+	result, err = transport.Call(ctx, c.transport, op, request, &args)
+	if answer, ok := any(&result).(suggester); ok && err == nil {
+		scope := sync.OnceValue(c.scope) // it looks at files, and many answers hold no command
+		answer.RewriteCommands(func(line string) string { return scope().Command(line) })
+	}
+	return result, err
 }
 
 // newRequest says who is calling.

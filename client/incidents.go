@@ -53,7 +53,8 @@ func (c *Client) Dismiss(ctx context.Context, d Dismissal) ([]replay.Incident, e
 	}
 	dismiss := commands.Dismiss{Seq: d.Seq}
 	for i, incident := range open {
-		dismiss.Incidents = append(dismiss.Incidents, events.IncidentRef{Kind: string(incident.Kind), Task: incident.Task})
+		ref := events.IncidentRef{Kind: string(incident.Kind), Task: incident.Task}
+		dismiss.Incidents = append(dismiss.Incidents, ref)
 		open[i].Settled, open[i].DismissedBy = true, c.options.Agent
 	}
 	inList, err := c.InList(open[0].List)

@@ -39,6 +39,8 @@ type Options struct {
 	// Export answers queries in place of any server, with "now" as the time of
 	// its last event. See replay.Open.
 	Export *replay.Ledger
+	// ExportFile is the path of Export, for the commands that answers suggest.
+	ExportFile string
 
 	Ledger string // default "main"
 	List   string // default "default"

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/projections"
@@ -74,4 +75,26 @@ func (a adviser) next(task *projections.Task) Remedy {
 
 func unanswered(task *projections.Task) bool {
 	return task.Held && commands.IsQuestion(task)
+}
+
+// RewriteCommands lets a client add the flags that lead to its ledger.
+func (f *Findings) RewriteCommands(rewrite func(string) string) { rewriteAll(f.Incidents, rewrite) }
+
+// RewriteCommands lets a client add the flags that lead to its ledger.
+func (d *Digest) RewriteCommands(rewrite func(string) string) { rewriteAll(d.NeedsYou, rewrite) }
+
+// RewriteCommands lets a client add the flags that lead to its ledger.
+func (s *Story) RewriteCommands(rewrite func(string) string) {
+	old := s.Next.Command
+	s.Next.Command = rewrite(old)
+	// The summary ends with the command, and users' text before it may look the same.
+	if at := strings.LastIndex(s.Summary, old); at >= 0 {
+		s.Summary = s.Summary[:at] + s.Next.Command + s.Summary[at+len(old):]
+	}
+}
+
+func rewriteAll(incidents []Incident, rewrite func(string) string) {
+	for i := range incidents {
+		incidents[i].Command = rewrite(incidents[i].Command)
+	}
 }

@@ -44,7 +44,8 @@ func (in *inquiry) overdue(after time.Duration) (leads []lead) {
 
 // questions yields those that wait for an answer.
 func (in *inquiry) questions() iter.Seq[*projections.Task] {
-	return in.list.Select(projections.Filter{Label: commands.QuestionLabel, Status: projections.Pending}, 0, in.view.Now)
+	open := projections.Filter{Label: commands.QuestionLabel, Status: projections.Pending}
+	return in.list.Select(open, 0, in.view.Now)
 }
 
 // heldUp lists the unfinished tasks that wait for this one directly.
@@ -94,7 +95,8 @@ func (in *inquiry) stalled(task *projections.Task) Incident {
 	return Incident{
 		Time: task.UpdatedAt,
 		Summary: fmt.Sprintf("%s is in progress under %s, and has had no event for %s.%s",
-			title(task), someone(task.Owner), phrase.Span(in.view.Now.Sub(task.UpdatedAt)), whereabouts(task.Claim.Origin)),
+			title(task), someone(task.Owner), phrase.Span(in.view.Now.Sub(task.UpdatedAt)),
+			whereabouts(task.Claim.Origin)),
 		Remedy: in.next(task),
 	}
 }

@@ -56,7 +56,9 @@ func byAge(a, b lead) int {
 func (in *inquiry) leads(q Incidents, n int, seqs seqRange) (leads []lead, total int) {
 	add := func(clues []clue, count int) {
 		for _, c := range clues {
-			leads = append(leads, lead{in: in, kind: c.kind(), task: c.Task, seq: c.ID.seq(), settled: c.Settled, clue: c})
+			leads = append(leads, lead{
+				in: in, kind: c.kind(), task: c.Task, seq: c.ID.seq(), settled: c.Settled, clue: c,
+			})
 		}
 		total += count
 	}

@@ -65,7 +65,8 @@ func (in *inquiry) unfinished(c clue, task *projections.Task, e *events.Event) I
 	if !ok {
 		return Incident{
 			Summary: title(task) + " was put on hold, because its attempts kept giving it back.",
-			Remedy:  in.remedy("Read its notes, mend what they name, then lift the hold", "update %s --unhold", task.ID),
+			Remedy: in.remedy("Read its notes, mend what they name, then lift the hold",
+				"update %s --unhold", task.ID),
 		}
 	}
 	incident := Incident{Summary: endOfClaim(c.kind(), task, released, e.When()), Remedy: in.next(task)}
@@ -132,7 +133,7 @@ func options(question *projections.Task) string {
 	if json.Unmarshal(question.Metadata()["options"], &suggested) != nil || len(suggested) == 0 {
 		return ""
 	}
-	return " Options: " + clip(strings.Join(suggested, " / "), 200)
+	return " Options: " + clip(strings.Join(suggested, "; "), 200) + "."
 }
 
 func (in *inquiry) claimLost(task *projections.Task, e *events.Event) Incident {
@@ -242,7 +243,7 @@ func statusInWords(task *projections.Task) string {
 	return strings.ReplaceAll(task.Status.String(), "_", " ")
 }
 
-// written is what a task's creation or edit set, as an edit.
+// written gives the texts that a task's creation or edit set.
 func written(e *events.Event) (subject, description, proof string) {
 	switch data := e.Data.(type) {
 	case *events.Created:
@@ -276,8 +277,9 @@ func (in *inquiry) proofChanged(c clue, task *projections.Task, e, earlier *even
 		first = ed.FirstProof
 	}
 	incident := Incident{
-		Summary: fmt.Sprintf("%s changed the proof that %s requires from `%s` to `%s`.", e.Actor, title(task), was, now),
-		Remedy:  in.remedy("Require the first one again", "update %s --requires %s", task.ID, shellquote.Join(first)),
+		Summary: fmt.Sprintf("%s changed the proof that %s requires from `%s` to `%s`.",
+			e.Actor, title(task), was, now),
+		Remedy: in.remedy("Require the first one again", "update %s --requires %s", task.ID, shellquote.Join(first)),
 	}
 	if now == "" {
 		incident.Summary = fmt.Sprintf("%s cleared the proof that %s required, `%s`.", e.Actor, title(task), was)

@@ -14,7 +14,9 @@ import (
 func (l *ledger) ran(actor string, task events.TaskID, code int) *ledger {
 	run := l.State.List(l.env.List).LastRun + 1
 	return l.do(actor,
-		emit{task: task, data: &events.Started{Run: run, Command: []string{"make"}, OutputFile: "/logs/" + run.String()}},
+		emit{task: task, data: &events.Started{
+			Run: run, Command: []string{"make"}, OutputFile: "/logs/" + run.String(),
+		}},
 		emit{task: task, data: &events.Ended{Run: run, Status: events.Exited, ExitCode: &code}})
 }
 
@@ -127,7 +129,7 @@ func TestAQuestionThatBlocksWorkGoesUnanswered(t *testing.T) {
 		commands.Ask{Text: "Which port?", Options: []string{"80", "443"}, Blocks: refs("1")})
 	l.after(59*time.Minute).do("bob", commands.Note{ID: "3", Text: "I wonder too"}).wantIncidents()
 	l.after(time.Minute).wantIncidents("unanswered task_003 4 answer task_003 TEXT")
-	wantWords(t, l.summary(), "Which port?", "holds up task_001", "80 / 443")
+	wantWords(t, l.summary(), "Which port?", "holds up task_001", "80; 443")
 	l.do("lead", commands.Answer{ID: "3", Text: "80"}).do("ann", commands.Complete{ID: "1"}).wantIncidents()
 }
 
@@ -167,7 +169,8 @@ func TestATaskThatAnotherMakesAgainIsADuplicate(t *testing.T) {
 func TestDeletingADuplicatePointsItsDependentsToTheOther(t *testing.T) {
 	l := newLedger(t).do("ann", create("A")).do("bob", create("A"), create("B", "2"), create("C", "1", "2"))
 	l.do("bob", commands.Delete{ID: "2"})
-	l.wantIncidents("duplicate task_002 2 settled", "blocker_deleted task_003 8 update task_003 --add-blocked-by task_001")
+	l.wantIncidents("duplicate task_002 2 settled",
+		"blocker_deleted task_003 8 update task_003 --add-blocked-by task_001")
 	l.do("ann", commands.Complete{ID: "1"}).
 		wantIncidents("duplicate task_002 2 settled", "blocker_deleted task_003 8 settled")
 }
@@ -203,7 +206,8 @@ func TestADismissalSettlesOnlyWhatItNames(t *testing.T) {
 	l := newLedger(t).do("ann", create("A"), create("B"), claimFirst, commands.Claim{ID: "2"}).
 		do("bob", commands.Delete{ID: "1", Authority: byForce}).after(time.Hour)
 	l.do("lead", dismiss(5, replay.Forced, 1), dismiss(4, replay.Stalled, 2))
-	l.wantIncidents("stalled task_002 4 settled", "deleted_in_progress task_001 5 redo task_001", "forced task_001 5 settled")
+	l.wantIncidents("stalled task_002 4 settled", "deleted_in_progress task_001 5 redo task_001",
+		"forced task_001 5 settled")
 	l.same(ask(l, replay.Incidents{Last: 1}).Incidents[0].DismissedBy, "lead")
 	// A new silence is a new incident.
 	l.do("ann", commands.Note{ID: "2", Text: "Back"}).after(time.Hour)

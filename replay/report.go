@@ -179,7 +179,8 @@ func (d *Digest) addRunning(list *projections.List, limit int) {
 			break
 		}
 		d.Running = append(d.Running, UnderWay{
-			Effort: effortOf(list, task), Seconds: seconds(d.Now.Sub(task.Claim.Since)), Submitted: task.Submission != nil,
+			Effort: effortOf(list, task), Seconds: seconds(d.Now.Sub(task.Claim.Since)),
+			Submitted: task.Submission != nil,
 		})
 	}
 }

@@ -38,7 +38,9 @@ func TestAReportCountsWhatWasDoneInItsStretch(t *testing.T) {
 
 	d = ask(l, replay.Report{Since: &replay.Point{}, Limit: 1})
 	l.same([]any{d.CompletedTotal, len(d.Completed), d.Completed[0].ID, d.CostUSD}, "[2 1 002 6.3]")
-	for since, want := range map[replay.Point]string{{Seq: 7}: "2", {Seq: 8}: "1", {Time: morning.Add(time.Minute)}: "2"} {
+	for since, want := range map[replay.Point]string{
+		{Seq: 7}: "2", {Seq: 8}: "1", {Time: morning.Add(time.Minute)}: "2",
+	} {
 		l.same(ask(l, replay.Report{Since: &since}).CompletedTotal, want)
 	}
 	l.env.List = "other"

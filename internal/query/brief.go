@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/projections"
@@ -20,7 +21,7 @@ const (
 )
 
 // Brief asks what an agent with no memory needs to carry on. Its cost depends on
-// the number of tasks under way, and not on the size of the list.
+// the number of tasks under way and of open questions, and not on the size of the list.
 type Brief struct {
 	// Alias is another name of the caller's, such as its MCP connection's.
 	Alias string `json:"alias,omitempty"`
@@ -41,6 +42,11 @@ type BriefResult struct {
 	Elsewhere Group `json:"elsewhere"`
 	// Ready is in ready order, and leaves out the interrupted tasks.
 	Ready Group `json:"ready"`
+	// Questions wait for a person's answer, and Held has the other tasks that are on hold.
+	Questions Group `json:"questions"`
+	Held      Group `json:"held"`
+	// Suggest gives a command line the flags that lead to this list. The client sets it.
+	Suggest func(line string) string `json:"-"`
 	// Unread counts the messages that wait for the caller, and Newest is the start
 	// of the last of them.
 	Unread int                  `json:"unread"`
@@ -101,10 +107,31 @@ func (q Brief) Answer(_ context.Context, v replay.View) (BriefResult, error) {
 			break
 		}
 	}
+	b.addHeld(v, list)
 	for _, name := range names {
 		b.countMail(v.State.Mail.Unread(name))
 	}
 	return b, nil
+}
+
+// RewriteCommands keeps the way to the caller's list, for the commands of the brief's text.
+func (b *BriefResult) RewriteCommands(rewrite func(string) string) { b.Suggest = rewrite }
+
+func (b *BriefResult) addHeld(v replay.View, list *projections.List) {
+	questions := projections.Filter{Label: commands.QuestionLabel, Status: projections.Pending}
+	b.Held.Total = list.CountHeld()
+	for task := range list.Select(questions, 0, v.Now) {
+		b.Questions.add(v, list, task, "")
+		b.Questions.Total++
+		if task.Held {
+			b.Held.Total--
+		}
+	}
+	for task := range list.OnHold() {
+		if !commands.IsQuestion(task) && !b.Held.add(v, list, task, "") {
+			break
+		}
+	}
 }
 
 func (b *BriefResult) countMail(unread iter.Seq[*projections.Message]) {

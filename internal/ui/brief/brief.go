@@ -22,6 +22,8 @@ const (
 	roomElsewhere = 800
 	roomReady     = 700
 	roomMail      = 600
+	// Questions and held tasks share what is left, up to this much each.
+	roomWaiting = 400
 )
 
 // ToolName gives the name under which a host's model sees one of our tools. A
@@ -42,26 +44,46 @@ func (name ToolName) Of(tool string) string {
 func Text(b query.BriefResult, mirrored query.Group, tools ToolName) string {
 	head := fmt.Sprintf("taskledger, list %s: %s.", b.List, render.Progress(b.Counts))
 	if b.Counts.Total == 0 {
-		head = fmt.Sprintf("taskledger, list %s: no tasks. %s or `taskledger create SUBJECT` adds one.",
-			b.List, tools.Of("TaskCreate"))
+		head = fmt.Sprintf("taskledger, list %s: no tasks. %s or `%s` adds one.",
+			b.List, tools.Of("TaskCreate"), command(b, "create SUBJECT"))
 	}
-	brief := paragraphs(
-		head,
-		group("Under way in this worktree", b.Here, roomHere, true),
-		group("Under way elsewhere", b.Elsewhere, roomElsewhere, true),
-		group("Ready to start", b.Ready, roomReady, false),
-		Mail(b),
-		carryOn(b, tools),
-	)
+	tail := paragraphs(Mail(b), carryOn(b, tools))
+	// Each group gets its room, or less if long flags or the groups before it have used that.
+	add := func(title string, g query.Group, room int, detail bool) {
+		if left := roomAfter(paragraphs(head, tail), title); left > 0 {
+			head = paragraphs(head, group(title, g, min(room, left), detail))
+		}
+	}
+	add("Under way in this worktree", b.Here, roomHere, true)
+	add("Under way elsewhere", b.Elsewhere, roomElsewhere, true)
+	add("Ready to start", b.Ready, roomReady, false)
+	add("Questions that wait for a person", b.Questions, roomWaiting, false)
+	add("On hold", b.Held, roomWaiting, false)
+	brief := paragraphs(head, tail)
 	if len(mirrored.Tasks) == 0 {
 		return brief
 	}
 	title := "Unfinished in this conversation's own to-do list, of which the list " +
 		mirrored.Tasks[0].List + " is a copy"
-	return paragraphs(
-		brief,
-		group(title, mirrored, MaxSize-len(brief)-len(title)-len("\n\n:\n- and 4294967295 more"), false),
-	)
+	if left := roomAfter(brief, title); left > 0 {
+		return paragraphs(brief, group(title, mirrored, left, false))
+	}
+	return brief
+}
+
+// roomAfter is what a further group has for its tasks.
+func roomAfter(text, title string) int {
+	return MaxSize - len(text) - len(title) - len("\n\n:\n- and 4294967295 more")
+}
+
+// command gives a line for the CLI that leads to the brief's list, unless that takes too much room.
+func command(b query.BriefResult, args string) string {
+	const longest = 600
+	line := "taskledger " + args
+	if b.Suggest != nil && len(b.Suggest(line)) <= longest {
+		line = b.Suggest(line)
+	}
+	return render.Line(line)
 }
 
 func paragraphs(parts ...string) string {
@@ -80,12 +102,12 @@ func Mail(b query.BriefResult) string {
 			b.Unread,
 			"unread message",
 		),
-		render.Cut(render.Line(shellquote.Join("taskledger", "inbox", "--agent", b.Newest.To)), 150),
+		command(b, render.Cut(shellquote.Join("inbox", "--agent", b.Newest.To), 140)),
 		render.Cut(render.Line(b.Newest.From), 60),
 	)
 	// Quoting at most doubles safe text, and keeps it from ending its own quote.
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).
-		Replace(render.Cut(render.Line(b.Newest.Text), (roomMail-len(notice))/2))
+		Replace(render.Cut(render.Line(b.Newest.Text), max(roomMail-len(notice), 80)/2))
 	return notice + `"` + quoted + `"`
 }
 
@@ -145,17 +167,19 @@ func carryOn(b query.BriefResult, tools ToolName) string {
 	if b.Counts.Pending+b.Counts.InProgress == 0 {
 		return ""
 	}
+	cli := func(args string) string { return "`" + command(b, args) + "`" }
 	how := "How to carry on, with the taskledger tools or the CLI:"
 	if len(b.Here.Tasks) > 0 && b.Here.Tasks[0].Holder == query.YourWorker {
-		return how + "\n- " + tools.Of("TaskGet") + " or `taskledger get ID` has your task's whole text and notes." +
+		return how + "\n- " + tools.Of("TaskGet") + " or " + cli("get ID") + " has your task's whole text and notes." +
 			"\n- " + tools.Of("TaskUpdate") + " records its progress and its completion, which ends your job."
 	}
 	if b.Here.Total > 0 {
-		how += "\n- " + tools.Of("TaskGet") + " or `taskledger get ID` has a task's whole text and notes." +
+		how += "\n- " + tools.Of("TaskGet") + " or " + cli("get ID") + " has a task's whole text and notes." +
 			"\n- A task that you have in progress is still yours. An interrupted one is half " +
 			"done, and needs a new claim by its ID."
 	}
-	return how + "\n- " + tools.Of("TaskClaim") + " or `taskledger claim [ID]` starts a task, or the next ready one." +
-		"\n- " + tools.Of("TaskUpdate") + ", or `taskledger note ID TEXT` and `taskledger complete ID`, " +
+	return how + "\n- " + tools.Of("TaskClaim") + " or " + cli("claim [ID]") +
+		" starts a task, or the next ready one." +
+		"\n- " + tools.Of("TaskUpdate") + ", or " + cli("note ID TEXT") + " and " + cli("complete ID") + ", " +
 		"records progress and completion. Use the one that claimed the task."
 }

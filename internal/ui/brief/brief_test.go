@@ -55,6 +55,8 @@ func TestABriefIsBoundedAndSafeWhateverItHolds(t *testing.T) {
 			Here:      group(),
 			Elsewhere: group(),
 			Ready:     group(),
+			Questions: group(),
+			Held:      group(),
 			Unread:    1 << 30,
 			Newest:    &projections.Message{From: words(), To: words(), Text: words()},
 		}

@@ -59,6 +59,8 @@ type app struct {
 	stdinRead bool
 	colours   *bool
 	cleanups  []func()
+	// opened is the last client, whose flags the commands in a hint get.
+	opened *client.Client
 }
 
 // oneLine folds the suggestions that cobra adds to an error.
@@ -96,6 +98,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.json = a.json || slices.Contains(args, "--json")
 		err = commands.Invalid.Errorf("%s", oneLine.Replace(strings.TrimSpace(err.Error()))).
 			WithHint("See `%s --help`.", cmd.CommandPath())
+	}
+	if a.opened != nil {
+		err = a.opened.Explain(commands.AsError(err))
 	}
 	code := a.report(commands.AsError(err))
 	if code == 2 && cmd.Annotations[neverVeto] != "" {

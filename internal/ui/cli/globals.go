@@ -76,13 +76,14 @@ func (a *app) openWith(ctx context.Context, options client.Options) (_ *client.C
 	}
 	options.TakeOver = true
 	if a.file != "" {
+		options.ExportFile = a.file
 		if options.Export, err = a.openExport(ctx, a.file); err != nil {
 			return nil, err
 		}
 	}
 	c, err := client.Open(options)
 	if err == nil {
-		a.cleanups = append(a.cleanups, c.Close)
+		a.opened, a.cleanups = c, append(a.cleanups, c.Close)
 	}
 	return c, err
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/internal/phrase"
@@ -63,10 +66,11 @@ func (a *app) printTextReport(page reportPage) {
 		a.println("\n%s", a.paint(bold, "Needs you"))
 	}
 	for _, need := range page.needs {
-		a.println("  %s  %s", a.paint(yellow, string(need.Kind)), render.Line(need.Summary))
+		summary := wrap(render.Line(need.Summary), len(need.Kind)+4, a.columns())
+		a.println("  %s  %s", a.paint(yellow, string(need.Kind)), summary)
 		a.println("    %s", a.remedyLine(need.Remedy))
 	}
-	a.printMore(page.moreNeeds)
+	a.printMore(page.moreNeeds, "--limit, or incidents --open")
 	for _, part := range page.parts {
 		a.println("\n%s", a.paint(bold, render.Line(part.title)))
 		var table strings.Builder
@@ -82,13 +86,39 @@ func (a *app) printTextReport(page reportPage) {
 		for line := range strings.Lines(table.String()) {
 			a.println("%s", strings.TrimRight(line, " \n"))
 		}
-		a.printMore(part.more)
+		a.printMore(part.more, "--limit")
 	}
 }
 
-func (a *app) printMore(n int) {
+// columns is the width of the terminal, or zero if the output goes elsewhere.
+func (a *app) columns() (width int) {
+	if file, ok := a.stdout.(*os.File); ok {
+		width, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return width
+}
+
+// wrap breaks text that starts at a column into indented lines, unless width is zero.
+func wrap(text string, column, width int) string {
+	const indent = "    "
+	words := strings.Fields(text)
+	for i, word := range words {
+		size := utf8.RuneCountInString(word)
+		switch {
+		case i == 0:
+		case width > 0 && column+size >= width:
+			words[i], column = "\n"+indent+word, len(indent)
+		default:
+			words[i], column = " "+word, column+1
+		}
+		column += size
+	}
+	return strings.Join(words, "")
+}
+
+func (a *app) printMore(n int, how string) {
 	if n > 0 {
-		a.println("  %s", a.paint(dim, fmt.Sprintf("and %d more; --limit shows them", n)))
+		a.println("  %s", a.paint(dim, fmt.Sprintf("and %d more; see %s", n, how)))
 	}
 }
 
@@ -117,7 +147,8 @@ func (a *app) printMarkdownReport(page reportPage) {
 					facts = append(facts, render.Markdown(fact))
 				}
 			}
-			a.println("- **%s** %s — %s", render.Markdown(row.id), render.Markdown(row.subject), strings.Join(facts, " · "))
+			a.println("- **%s** %s — %s",
+				render.Markdown(row.id), render.Markdown(row.subject), strings.Join(facts, " · "))
 		}
 		more(part.more)
 	}

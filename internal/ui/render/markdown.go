@@ -49,6 +49,9 @@ func isPlain(word string) bool {
 	if strings.Contains(lower, "gh-") || len(word) >= shortestCommit && strings.Trim(lower, "0123456789abcdef") == "" {
 		return false
 	}
+	if count := strings.TrimLeft(word, "+−"); count != "" && strings.Trim(count, "0123456789") == "" {
+		return true
+	}
 	joins := false
 	for _, r := range word {
 		switch {

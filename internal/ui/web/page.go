@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"html/template"
 	"maps"
@@ -32,6 +33,8 @@ type frame struct {
 	At      *replay.Point
 	Export  bool
 	Content template.HTML
+	// Suggest gives a command line the flags that lead to this list.
+	Suggest func(line string) string
 
 	path  string
 	query url.Values
@@ -63,6 +66,7 @@ func (d *Dashboard) page(view string, load loader) http.HandlerFunc {
 		var data any
 		c, err := d.clientFor(r)
 		if err == nil {
+			f.Suggest = c.Suggest
 			err = f.load(r.Context(), c)
 		}
 		if err == nil {
@@ -70,6 +74,7 @@ func (d *Dashboard) page(view string, load loader) http.HandlerFunc {
 		}
 		status, name := http.StatusOK, view
 		if err != nil {
+			err = cmp.Or(c, d.client).Explain(err)
 			status, name, data = statusOf(err), "failure", failure{f, commands.AsError(err)}
 		}
 		var content bytes.Buffer
