@@ -177,6 +177,9 @@ func (l *List) reindex(before, task *Task) {
 		}
 	}
 	l.columns.move(before, task)
+	if before.traced() != task.traced() {
+		l.byStatus.put(pair(tracedGroup, task.ID), task.traced())
+	}
 	relabelled := !slices.Equal(before.Labels, task.Labels)
 	if before.Status != task.Status || before.Owner != task.Owner || before.Interrupted != task.Interrupted ||
 		relabelled {

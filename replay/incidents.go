@@ -37,15 +37,19 @@ const (
 	OutOfOrder        Kind = "out_of_order"        // started or completed while blocked
 	EventsLost        Kind = "events_lost"         // a repair could not salvage every event
 
+	// Only a caller that has the repository finds these. See Trace.
+	Unlanded Kind = "unlanded"  // completed, but on its own branch alone
+	WorkLost Kind = "work_lost" // in no worktree, branch or stash
+
 	// Question is no incident. It is the kind that a report gives every open question.
 	Question Kind = "question"
 )
 
 // kinds has every kind, the most urgent first.
 var kinds = [...]Kind{
-	EventsLost,
+	EventsLost, WorkLost,
 	// Nothing but a person moves these on.
-	Question, Unanswered, Exhausted,
+	Question, Unanswered, Exhausted, Unlanded,
 	// Work may be gone, or falsely finished.
 	DeletedInProgress, Dropped, ClaimLost, ProofChanged, BlockerRemoved, BlockerDeleted, OutOfOrder,
 	// Work stands still, though an agent may yet take it up.

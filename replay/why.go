@@ -25,6 +25,9 @@ type Why struct {
 	ID projections.Ref `json:"id"`
 	// Zone is for the times in the summary. The default is UTC.
 	Zone Zone `json:"zone"`
+	// Seen lets the summary say where the work lies now, and how outputs end. Without it, the
+	// summary says only what the ledger knows.
+	Seen Seen `json:"seen,omitzero"`
 }
 
 // Zone is a time zone as time.Time.Zone gives it.
@@ -52,7 +55,7 @@ type Attempt struct {
 	Number    int            `json:"number"` // counts from 1
 	Claim     uint64         `json:"claim"`
 	Owner     string         `json:"owner"`
-	Origin    *events.Origin `json:"origin,omitempty"` // where its work lies
+	Origin    *events.Origin `json:"origin,omitempty"` // where it was made
 	StartedAt events.Time    `json:"startedAt"`
 	EndedAt   events.Time    `json:"endedAt,omitempty"`
 	// Outcome is in_progress, completed, deleted, or the reason of a release:
@@ -62,9 +65,14 @@ type Attempt struct {
 	Runs []*projections.Run `json:"runs"`
 	// Work is what its worker saved.
 	Work *events.Work `json:"work,omitempty"`
+	// Checkpoint is its last that held a change.
+	Checkpoint *events.Checkpointed `json:"checkpoint,omitempty"`
+	// CostUSD adds up what its runs reported.
+	CostUSD float64 `json:"costUSD,omitempty"`
 
 	start, end, note, late, submitted *events.Event
 	runCount                          int
+	checkpointed                      bool
 }
 
 // Answer implements Query.
@@ -89,7 +97,7 @@ func (q Why) Answer(ctx context.Context, v View) (Story, error) {
 	if err := life.findDeletions(ctx, v); err != nil {
 		return Story{}, err
 	}
-	n := newNarrator(adviser{v, list}, q.Zone)
+	n := newNarrator(adviser{v, list}, q.Zone, q.Seen)
 	story.Next = n.tell(task, &life)
 	story.Summary, story.Attempts = n.String(), life.attempts
 	return story, nil
@@ -138,6 +146,8 @@ func (l *life) add(e *events.Event) {
 		if open := l.open(); open != nil {
 			open.Work = &data.Work
 		}
+	case *events.Checkpointed:
+		l.addCheckpoint(data)
 	case *events.Started:
 		l.addRun(l.list.Run(data.Run))
 	case *events.Updated, *events.Reopened:
@@ -195,9 +205,23 @@ func (l *life) addRun(run *projections.Run) {
 		return
 	}
 	open.Runs, open.runCount = newest(append(open.Runs, run), storyRuns), open.runCount+1
+	if run.Usage != nil {
+		open.CostUSD += run.Usage.CostUSD
+	}
 	// A worker claims from where it stands, and runs the task in a worktree.
 	if run.Attempt == open.Claim && run.Role == "" && run.Origin != nil {
 		open.Origin = run.Origin
+	}
+}
+
+func (l *life) addCheckpoint(c *events.Checkpointed) {
+	i := slices.IndexFunc(l.attempts, func(a Attempt) bool { return a.Claim == c.Claim })
+	if i < 0 {
+		return
+	}
+	l.attempts[i].checkpointed = true
+	if c.HoldsChange() {
+		l.attempts[i].Checkpoint = c
 	}
 }
 

@@ -3,14 +3,13 @@ package replay
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/projections"
 )
 
-func (n *narrator) attempt(a *Attempt, landed bool) {
+func (n *narrator) attempt(task *projections.Task, a *Attempt) {
 	start := fmt.Sprintf(
 		"Attempt %d: %s claimed it at %s%s",
 		a.Number,
@@ -34,19 +33,17 @@ func (n *narrator) attempt(a *Attempt, landed bool) {
 	}
 	n.lease(a)
 	// A landed task's worktree and branch are gone, for each of its attempts.
-	if where := place(a.Origin); where != "" && !landed {
-		n.detail("The work lies %s.", where)
+	if task.Work == nil || task.Work.LandedOn == "" {
+		n.workplace(a.Origin)
 	}
-	if a.Work != nil {
-		n.detail("It changed %s.", DescribeWork(a.Work))
-	}
+	n.changes(task, a)
 	if a.runCount > len(a.Runs) {
 		n.detail("Of its %d runs, these are the last %d.", a.runCount, len(a.Runs))
 	}
 	for _, run := range a.Runs {
-		n.detail("%s", runStory(run))
+		n.run(run)
 		n.usage(run)
-		if at := run.Origin; at != nil && a.Origin != nil && at.Worktree != a.Origin.Worktree {
+		if at := run.Origin; at != nil && a.Origin != nil && at.Worktree != a.Origin.Worktree && !n.isGone(at) {
 			n.detail("That run was made in %s.", at.Worktree)
 		}
 	}
@@ -115,31 +112,6 @@ func (n *narrator) lease(a *Attempt) {
 			n.detail("The lease ends at %s, unless it is renewed.", n.clock(end))
 		}
 	}
-}
-
-// place says where work lies: "in /src/api on build-1, on the branch fix".
-func place(origin *events.Origin) (text string) {
-	if origin == nil {
-		return ""
-	}
-	add := func(format, value string) {
-		if value != "" {
-			text += fmt.Sprintf(format, value)
-		}
-	}
-	add("in %s", origin.Worktree)
-	add(" on %s", origin.Host)
-	add(", on the branch %s", origin.Branch)
-	add(" (begun at %.7s)", origin.Commit)
-	return strings.TrimLeft(text, ", ")
-}
-
-func runStory(run *projections.Run) string {
-	if run.OutputFile == "" {
-		return fmt.Sprintf("%s %s.", runTitle(run), run.Fate())
-	}
-	// No full stop, which would be copied with the path.
-	return fmt.Sprintf("%s %s. Its output is in %s", runTitle(run), run.Fate(), run.OutputFile)
 }
 
 func noteStory(e *events.Event) string {

@@ -15,14 +15,15 @@ import (
 type narrator struct {
 	adviser
 	strings.Builder
+	seen Seen
 	zone *time.Location
 	day  string // the last one named
 	// gap is what goes before the next sentence.
 	gap string
 }
 
-func newNarrator(a adviser, zone Zone) *narrator {
-	return &narrator{adviser: a, zone: time.FixedZone(cmp.Or(clip(zone.Name, 10), "UTC"), zone.Offset)}
+func newNarrator(a adviser, zone Zone, seen Seen) *narrator {
+	return &narrator{adviser: a, seen: seen, zone: time.FixedZone(cmp.Or(clip(zone.Name, 10), "UTC"), zone.Offset)}
 }
 
 func (n *narrator) say(format string, args ...any) { n.line("", format, args...) }
@@ -55,6 +56,9 @@ func (n *narrator) tell(task *projections.Task, life *life) Remedy {
 	if len(ends) > 0 && task.Status == projections.Pending && n.list.Pause(task, n.view.Now).Kind == "" {
 		next = n.next(ends[0])
 	}
+	if rescue, needed := n.rescue(task); needed {
+		next = rescue
+	}
 	if redo := n.redoOf(task); redo != nil {
 		n.say("It was made again as %s, which %s.", redo.ID, n.standing(redo))
 		next = n.remedy("Follow the work in "+redo.ID.String(), "why %s", redo.ID)
@@ -72,7 +76,7 @@ func (n *narrator) tell(task *projections.Task, life *life) Remedy {
 	}
 	for i := range life.attempts {
 		n.paragraph()
-		n.attempt(&life.attempts[i], task.Work != nil && task.Work.LandedOn != "")
+		n.attempt(task, &life.attempts[i])
 	}
 	n.paragraph()
 	n.aftermath(life)
@@ -151,7 +155,7 @@ func change(e *events.Event) string {
 
 func (n *narrator) aftermath(life *life) {
 	if life.run != nil {
-		n.say("Outside any claim, %s", runStory(life.run))
+		n.say("Outside any claim, %s", n.runStory(life.run))
 	}
 	if life.note != nil {
 		n.say("%s", noteStory(life.note))

@@ -40,12 +40,12 @@ At 11:18:00, lead set its priority to 0 and labelled it urgent (event 6).
 
 Attempt 1: ann claimed it at 11:05:00, and held it for 12 minutes, until the lease expired (event 4).
   The last sign of life was at 11:16:00.
-  The work lies in /src/api on build-1, on the branch api (begun at 1a2b3c4).
+  It worked in /src/api on build-1, on the branch api (begun at 1a2b3c4).
   The last note, by ann: “Routes done. Auth next.”
   At 11:18:00, too late, ann offered a result, which was kept as a note: “See api.go”
 
 Attempt 2: bob claimed it at 2027-01-03 02:18:00 CET, and has held it for 3 hours.
-  The work lies in /src/task_001, on the branch work/task_001.
+  It worked in /src/task_001, on the branch work/task_001.
   run_001 (` + "`make api`" + `) exited with code 2. Its output is in /out/run_001.log
 
 If bob is no longer working on task_001, take it back:

@@ -55,9 +55,7 @@ func (p project) shell(script string) {
 // land has a worker land the tasks, of which so many must be completed.
 func (p project) land(completed int, flags ...string) {
 	args := append([]string{"work", "--land", "--jobs", "8", "--until-done", "--json"}, flags...)
-	cmd := p.command(p.dir, append(args, "--", "sh", "-c", "echo done >$TASKLEDGER_TASK")...)
-	cmd.Dir, cmd.Env = p.repo, append(cmd.Env, p.env...)
-	summary, err := cmd.Output()
+	summary, err := p.inRepository(append(args, "--", "sh", "-c", "echo done >$TASKLEDGER_TASK")...).Output()
 	if !bytes.Contains(summary, fmt.Appendf(nil, `"completed":%d,`, completed)) {
 		check(fmt.Errorf("the worker printed %s and ended with %w", summary, err))
 	}

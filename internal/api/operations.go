@@ -88,6 +88,7 @@ var (
 	Checkpoint = command[commands.Checkpoint, struct{}]("checkpoint")
 
 	LastCheckpoint   = read[replay.LastCheckpoint, replay.Checkpoint]("last_checkpoint")
+	Traces           = read[replay.Traces, replay.Trail]("traces")
 	SpentCheckpoints = read[replay.SpentCheckpoints, replay.SpentRefs]("spent_checkpoints")
 )
 

@@ -124,6 +124,39 @@ func (d Dir) Diff(ctx context.Context, commits ...string) ([]Change, error) {
 	return parseDiff(out)
 }
 
+// DiffEach gives the changes from the first commit of each pair to the second, in one process.
+// The first is empty for a commit that has no parent.
+func (d Dir) DiffEach(ctx context.Context, pairs [][2]string) ([][]Change, error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	var input strings.Builder
+	for _, pair := range pairs {
+		input.WriteString(strings.TrimSpace(pair[1]+" "+pair[0]) + "\n")
+	}
+	out, err := d.WithInput(input.String()).Run(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "--raw", "-z",
+		"--no-abbrev", "--no-renames", "--ignore-submodules=none")
+	if err != nil {
+		return nil, err
+	}
+	var diffs [][]Change
+	for fields := Fields(out); len(fields) > 0; { // a commit, and then two for each of its changes
+		end := 1
+		for end+1 < len(fields) && strings.HasPrefix(fields[end], ":") {
+			end += 2
+		}
+		changes, err := parseChanges(fields[1:end])
+		if err != nil {
+			return nil, err
+		}
+		diffs, fields = append(diffs, changes), fields[end:]
+	}
+	if len(diffs) != len(pairs) {
+		return nil, fmt.Errorf("git diff-tree compared %d of %d commits", len(diffs), len(pairs))
+	}
+	return diffs, nil
+}
+
 // Additions gives each file that was added by a commit which head has and others do not.
 func (d Dir) Additions(ctx context.Context, head string, others []string) ([]Change, error) {
 	out, err := d.Run(ctx, slices.Concat([]string{
@@ -136,8 +169,10 @@ func (d Dir) Additions(ctx context.Context, head string, others []string) ([]Cha
 	return parseDiff(out)
 }
 
-func parseDiff(out string) (changes []Change, err error) {
-	for pair := range slices.Chunk(Fields(out), 2) {
+func parseDiff(out string) ([]Change, error) { return parseChanges(Fields(out)) }
+
+func parseChanges(fields []string) (changes []Change, err error) {
+	for pair := range slices.Chunk(fields, 2) {
 		about := strings.Fields(strings.TrimPrefix(pair[0], ":"))
 		if len(pair) < 2 || len(about) < 4 {
 			return nil, fmt.Errorf("git diff printed %q", pair[0])

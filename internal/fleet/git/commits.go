@@ -12,6 +12,10 @@ import (
 // Heads begins the full name of a branch.
 const Heads = "refs/heads/"
 
+// WorkRefs begins the names of the refs that workers keep for themselves. Those right below it
+// are their copies of the remote branches that they land on.
+const WorkRefs = "refs/taskledger-work/"
+
 // Resolve gives the commit that a name stands for, or "" if there is none.
 func (d Dir) Resolve(ctx context.Context, name string) (string, error) {
 	commit, err := d.Run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")

@@ -115,7 +115,7 @@ func (r *Repo) StatePath(names ...string) string {
 type Checkout struct {
 	Path string
 	// Branch is empty if its HEAD is detached.
-	Branch string
+	Head, Branch string
 }
 
 // Checkouts lists the repository's worktrees, the main one first.
@@ -126,6 +126,8 @@ func (r *Repo) Checkouts(ctx context.Context) (all []Checkout, err error) {
 			all = append(all, Checkout{Path: filepath.Clean(path)})
 		} else if branch, ok := strings.CutPrefix(line, "branch "+Heads); ok {
 			all[len(all)-1].Branch = branch
+		} else if head, ok := strings.CutPrefix(line, "HEAD "); ok {
+			all[len(all)-1].Head = head
 		}
 	}
 	return all, err

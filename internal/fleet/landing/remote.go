@@ -31,7 +31,7 @@ type Unreachable struct{ error }
 
 func openRemote(ctx context.Context, repo *git.Repo, remote, branch string, create bool) (*Remote, error) {
 	digest := sha256.Sum256([]byte(remote + "\n" + branch))
-	r := &Remote{repo: repo, remote: remote, branch: branch, copy: fmt.Sprintf("refs/taskledger-work/%x", digest[:8])}
+	r := &Remote{repo: repo, remote: remote, branch: branch, copy: fmt.Sprintf("%s%x", git.WorkRefs, digest[:8])}
 	tips, err := r.Branches(ctx, branch)
 	switch {
 	case err != nil:

@@ -71,7 +71,7 @@ func newNight(t *testing.T) night {
 		os.WriteFile(n.path("bin/git"), []byte(gitScript), 0o777)); err != nil {
 		t.Fatal(err)
 	}
-	n.sh("cd .." + makeRepository + "\necho ignored >.git/info/exclude; for file in " +
+	n.sh("cd .." + testbed.MakeRepository + "\necho ignored >.git/info/exclude; for file in " +
 		strings.Join(personsFiles, " ") + "; do echo mine >$file; done")
 	return n
 }

@@ -13,13 +13,12 @@ import (
 	"github.com/taskledger/taskledger/internal/testkit/testbed"
 )
 
-// TestScripts runs each script in $WORK/repo, a repository on the branch main whose one
-// commit has a README and the script's files below repo/.
+// TestScripts runs each script in a repository.
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	testbed.Need(t, "git")
 	testbed.Scripts(t,
-		testscript.Params{Dir: "testdata", Setup: inRepository, Cmds: testbed.ScriptCommands{"work": work}})
+		testscript.Params{Dir: "testdata", Setup: testbed.InRepository, Cmds: testbed.ScriptCommands{"work": work}})
 }
 
 // TestScriptsWithAReftable runs them again in the ref format that git 3 makes by default.
@@ -39,23 +38,8 @@ func TestScriptsWithAReftable(t *testing.T) {
 				env.Setenv("PATH", folder+string(os.PathListSeparator)+env.Getenv("PATH"))
 			}
 			env.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
-			return inRepository(env)
+			return testbed.InRepository(env)
 		}})
-}
-
-const makeRepository = `
-	mkdir -p "$HOME" repo && cd repo
-	git config --global user.name ann
-	git config --global user.email ann@example.com
-	git config --global init.defaultBranch main
-	git config --global protocol.file.allow always
-	git init --quiet
-	echo start >README && git add --all && git commit --quiet --message Start`
-
-func inRepository(env *testscript.Env) error {
-	cmd := exec.Command("sh", "-ec", makeRepository)
-	cmd.Dir, cmd.Env, cmd.Stderr, env.Cd = env.WorkDir, env.Vars, os.Stderr, filepath.Join(env.WorkDir, "repo")
-	return cmd.Run()
 }
 
 // work is `taskledger work --until-done` with a short backoff. With !, it must exit with 1.

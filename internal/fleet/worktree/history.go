@@ -164,7 +164,7 @@ func (t *Tree) Transplant(ctx context.Context, work events.Work, target, message
 		}
 	}
 	err = t.git.DoEach(ctx, [][]string{
-		{"update-ref", fmt.Sprintf("refs/taskledger-work/replaced/%s-%.7s", t.name, work.Commit), "HEAD"},
+		{"update-ref", fmt.Sprintf("%sreplaced/%s-%.7s", git.WorkRefs, t.name, work.Commit), "HEAD"},
 		{"reset", "--quiet", "--hard", moved.Commit},
 		{"read-tree", "--reset", "-u", tree},
 	})

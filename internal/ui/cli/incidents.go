@@ -10,6 +10,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/fleet/whereabouts"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/replay"
@@ -27,6 +28,8 @@ func incidentsVerb(a *app) *cobra.Command {
 shows it and the command to run next. One that a later event made up for is settled,
 and so is one that you dismiss.
 
+  work_lost            what it changed is in no worktree, branch or stash
+  unlanded             completed, but its branch has not been merged
   failed               a claim ended after a failed run, or its worker failed it
   exhausted            held after its last attempt
   interrupted          its agent's connection ended
@@ -52,9 +55,13 @@ and so is one that you dismiss.
   taskledger incidents --dismiss 42 --kind forced`,
 		Args: takes(),
 	}
-	cmd.RunE = a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
-		if cmd.Flags().Changed("dismiss") {
-			dismissal.StalledAfter = incidents.StalledAfter
+	cmd.RunE = a.withClient(func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		dismissing := cmd.Flags().Changed("dismiss")
+		if incidents.Found, err = a.foundInGit(ctx, c, incidents.AllLists || dismissing); err != nil {
+			return err
+		}
+		if dismissing {
+			dismissal.StalledAfter, dismissal.Found = incidents.StalledAfter, incidents.Found
 			return a.dismiss(ctx, c, dismissal)
 		}
 		if dismissal.Kind != "" || dismissal.Task != "" {
@@ -73,6 +80,10 @@ and so is one that you dismiss.
 	flags.StringVar((*string)(&dismissal.Task), "task", "", "dismiss only those of the task `ID`")
 	cmd.MarkFlagsMutuallyExclusive("dismiss", "last")
 	return cmd
+}
+
+func (a *app) foundInGit(ctx context.Context, c *client.Client, allLists bool) ([]replay.Incident, error) {
+	return whereabouts.Incidents(ctx, c, allLists, func(sentence string) { a.remark("%s", render.Line(sentence)) })
 }
 
 // searchFlags adds --stalled-after and --all-lists.

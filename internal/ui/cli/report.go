@@ -38,9 +38,12 @@ were completed in the last 24 hours, or since POINT, and those in progress.`,
   taskledger report --since 12h --all-lists
   taskledger report --format markdown --limit 100`,
 		Args: takes(),
-		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) (err error) {
 			if report.Limit == 0 && !a.json {
 				report.Limit = screenRows
+			}
+			if report.Found, err = a.foundInGit(ctx, c, report.AllLists); err != nil {
+				return err
 			}
 			digest, err := c.Report(ctx, report)
 			return show(a, digest, err, func(digest replay.Digest) { format(pageOf(digest, report)) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/taskledger/taskledger/internal/fleet/whereabouts"
 	"github.com/taskledger/taskledger/replay"
 )
 
@@ -17,9 +18,11 @@ type incidentsView struct {
 	Open, Settled int
 	// Cut says that there are more.
 	Cut bool
+	// Trouble says what is amiss with the incidents that look at git.
+	Trouble string
 }
 
-func loadIncidents(ctx context.Context, r request) (any, error) {
+func loadIncidents(ctx context.Context, r request) (_ any, err error) {
 	r.Title = "Incidents"
 	view, query := incidentsView{frame: r.frame}, replay.Incidents{Last: shownIncidents}
 	if r.Past() {
@@ -27,6 +30,11 @@ func loadIncidents(ctx context.Context, r request) (any, error) {
 			return view, nil
 		}
 		query.Until = r.Seq()
+	} else { // git tells only of the present
+		query.Found, err = whereabouts.Incidents(ctx, r.client, false, func(sentence string) { view.Trouble = sentence })
+		if err != nil {
+			return nil, err
+		}
 	}
 	all, err := r.client.Incidents(ctx, query)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/fleet/whereabouts"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/projections"
 	"github.com/taskledger/taskledger/replay"
@@ -81,6 +82,14 @@ func loadTask(ctx context.Context, r request) (any, error) {
 	}
 	view := &taskView{
 		frame: r.frame, Task: linked.Task, Attempts: linked.Attempts, Runs: linked.Runs, Relations: relationsOf(linked),
+	}
+	if linked.Summary != "" && len(linked.Attempts) > 0 {
+		why := replay.Why{ID: view.Task.Ref(), Seen: whereabouts.See(ctx, r.client, linked.Attempts)}
+		story, err := client.Query(ctx, r.client, why)
+		if err != nil {
+			return nil, err
+		}
+		linked.Summary = story.Summary
 	}
 	if linked.Summary != "" {
 		view.Why = paragraphs(linked.Summary)

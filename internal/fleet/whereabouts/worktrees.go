@@ -1,0 +1,139 @@
+package whereabouts
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/taskledger/taskledger/internal/fleet/git"
+	"github.com/taskledger/taskledger/replay"
+)
+
+// worktrees looks for changes in files. It reads them itself where it can, since each
+// `git status` costs as much as the whole worktree.
+type worktrees struct {
+	repo      *git.Repo
+	checkouts []git.Checkout
+	// dirty holds the changed paths of each worktree that git was asked about.
+	dirty map[string]map[string]git.Change
+	// sought holds the paths that any trace is missing.
+	sought map[string]bool
+	// blobs remembers blobOf.
+	blobs map[string]string
+}
+
+func newWorktrees(repository *git.Repo, checkouts []git.Checkout, searches []*search) *worktrees {
+	t := &worktrees{
+		repo: repository, dirty: map[string]map[string]git.Change{}, sought: map[string]bool{},
+		blobs:     map[string]string{},
+		checkouts: slices.DeleteFunc(slices.Clone(checkouts), func(c git.Checkout) bool { return !hasGit(c.Path) }),
+	}
+	for _, w := range searches {
+		for _, change := range w.missing {
+			t.sought[change.Path] = true
+		}
+	}
+	return t
+}
+
+func hasGit(worktree string) bool { return !gone(filepath.Join(worktree, ".git")) }
+
+// hasAll reports whether the trace's worktree has each missing change just as it was made.
+func (t *worktrees) hasAll(w *search) bool {
+	return w.Worktree != "" && !gone(w.Worktree) && !slices.ContainsFunc(w.missing, func(change git.Change) bool {
+		return t.blobOf(w.Worktree, change) != change.NewBlob
+	})
+}
+
+// look crosses off the changes that are in a worktree's files.
+func (t *worktrees) look(ctx context.Context, w *search) error {
+	for _, checkout := range t.checkouts {
+		before := len(w.missing)
+		own := checkout.Path == w.Worktree || checkout.Branch != "" && checkout.Branch == w.Work.Branch
+		w.missing = slices.DeleteFunc(w.missing, func(change git.Change) bool {
+			// Another worktree may lack a file for other reasons than that the task deleted it.
+			return (own || change.NewMode != git.ModeAbsent) && t.blobOf(checkout.Path, change) == change.NewBlob
+		})
+		if own && len(w.missing) > 0 {
+			dirty, err := t.dirtyIn(ctx, checkout.Path)
+			if err != nil {
+				return err
+			}
+			w.missing = slices.DeleteFunc(w.missing, func(c git.Change) bool { return t.edited(checkout.Path, dirty, c) })
+		}
+		if len(w.missing) < before {
+			w.settle(replay.InWorktree, checkout.Path)
+		}
+	}
+	return nil
+}
+
+// edited reports whether a change lives on in its own worktree: staged, edited again, or renamed.
+func (t *worktrees) edited(worktree string, dirty map[string]git.Change, change git.Change) bool {
+	now, isDirty := dirty[change.Path]
+	if (isDirty || change.Added()) && t.blobOf(worktree, change) != change.OldBlob || now.NewBlob == change.NewBlob {
+		return true
+	}
+	for path, other := range dirty {
+		if change.Added() && other.Added() && !t.sought[path] &&
+			t.blobOf(worktree, git.Change{Path: path, NewBlob: change.NewBlob}) == change.NewBlob {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *worktrees) dirtyIn(ctx context.Context, worktree string) (map[string]git.Change, error) {
+	if t.dirty[worktree] != nil {
+		return t.dirty[worktree], nil
+	}
+	status, err := t.repo.At(worktree).Unnoticed().Status(ctx)
+	dirty := map[string]git.Change{}
+	for _, change := range status.Changes {
+		dirty[change.Path] = change
+	}
+	t.dirty[worktree] = dirty
+	return dirty, err
+}
+
+// blobOf names the contents that a changed path has in a worktree, as git does without filters.
+func (t *worktrees) blobOf(worktree string, change git.Change) string {
+	path := filepath.Join(worktree, change.Path)
+	if _, known := t.blobs[path]; !known {
+		t.blobs[path] = hashFile(path, len(change.NewBlob))
+	}
+	return t.blobs[path]
+}
+
+// hashFile gives a name of so many digits: zeros for no file, and "" for one that it cannot name.
+func hashFile(path string, digits int) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return strings.Repeat("0", digits)
+	}
+	sum := sha1.New()
+	if digits == 2*sha256.Size {
+		sum = sha256.New()
+	}
+	if target, err := os.Readlink(path); err == nil {
+		_, _ = fmt.Fprintf(sum, "blob %d\x00%s", len(target), target)
+		return fmt.Sprintf("%x", sum.Sum(nil))
+	}
+	if !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	_, _ = fmt.Fprintf(sum, "blob %d\x00", info.Size())
+	_, _ = io.Copy(sum, file) // a part of a file matches nothing
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
