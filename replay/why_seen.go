@@ -33,7 +33,7 @@ func (a *Attempt) Trace() (trace Trace, found bool) {
 	if a.Work != nil {
 		trace.Work, trace.Saved = *a.Work, true
 	}
-	trace.Begun = a.Claim
+	trace.Begun, trace.Time = a.Claim, a.StartedAt
 	return trace, trace.Work.Files > 0 && trace.Work.NamesCommits()
 }
 

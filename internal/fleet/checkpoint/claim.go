@@ -27,9 +27,10 @@ type Claim struct {
 	headAtClaim string
 
 	// latest is closed once the checkpoint that was last asked for is over, and due says that
-	// this has not begun. Both are under the keeper's lock.
+	// this has not begun. They and heir are under the keeper's lock.
 	latest chan struct{}
 	due    bool
+	heir   *Claim
 	// recorded is the work of the last checkpoint that the ledger has.
 	recorded atomic.Pointer[events.Work]
 

@@ -24,6 +24,8 @@ import (
 const (
 	// patience bounds the wait for a checkpoint, where anything waits for one.
 	patience = 10 * time.Second
+	// maxRest bounds the pause of an unhurried keeper.
+	maxRest = time.Second
 	// gitLimit ends a git that hangs, as in a filter.
 	gitLimit = 5 * time.Minute
 	// pruneEvery is how often a process that goes on claiming prunes.
@@ -33,6 +35,10 @@ const (
 // Keeper makes the checkpoints of one process's claims, in the background. A nil Keeper,
 // and the nil Claims that it gives, do nothing.
 type Keeper struct {
+	// unhurried has it rest between scans. closing ends that.
+	unhurried bool
+	closing   chan struct{}
+
 	client *client.Client
 	// worktree is the one that the process works in.
 	worktree string
@@ -69,11 +75,20 @@ func NewKeeper(c *client.Client, tell func(sentence string)) *Keeper {
 		return nil
 	}
 	k := &Keeper{
-		client: c, worktree: found.Worktree, every: time.Minute, tell: tell,
+		client: c, worktree: found.Worktree, every: time.Minute, tell: tell, closing: make(chan struct{}),
 		claims: map[taskKey]*Claim{}, due: map[string][]*Claim{},
 	}
 	k.ctx, k.stop = context.WithCancel(context.Background())
 	k.open = sync.OnceValues(func() (*git.Repo, error) { return git.OpenToRead(k.ctx, k.worktree) })
+	return k
+}
+
+// Unhurried has the keeper rest after each scan for three times as long as that took, so that
+// a burst of calls does not compete with git. It is for a process that never waits for one.
+func (k *Keeper) Unhurried() *Keeper {
+	if k != nil {
+		k.unhurried = true
+	}
 	return k
 }
 
@@ -95,7 +110,7 @@ func (k *Keeper) Begin(holder *client.Client, task *projections.Row, in Worktree
 		worktree: cmp.Or(in.Path, k.worktree), private: in.Private, ref: refOf(holder.Options().Ledger, task),
 		message: fmt.Sprintf("Checkpoint of %s: %s", task.ID, task.Subject), began: fileTime(),
 	}
-	if found, ok := repo.Find(c.worktree); ok && events.IsCommit(found.Commit()) {
+	if found, ok := repo.Find(c.worktree); ok {
 		c.headAtClaim = found.Commit()
 	}
 	k.mu.Lock()
@@ -107,6 +122,11 @@ func (k *Keeper) Begin(holder *client.Client, task *projections.Row, in Worktree
 	if time.Since(k.pruned) > pruneEvery {
 		k.pruned = time.Now()
 		k.saving.Go(k.prune)
+	}
+	for _, earlier := range k.due[c.worktree] {
+		if earlier.heir == nil && k.claims[earlier.task] != earlier {
+			earlier.heir = c
+		}
 	}
 	k.claims[c.task] = c
 	k.request(c)
@@ -171,84 +191,15 @@ func (k *Keeper) forget(c *Claim) {
 	}
 }
 
-// request asks for a checkpoint, unless the claim has had its last. Requests that come during
-// a scan share the next one. The caller holds the lock.
-func (k *Keeper) request(c *Claim) {
-	if c.due || k.claims[c.task] != c {
-		return
-	}
-	c.due, c.latest = true, make(chan struct{})
-	waiting, served := k.due[c.worktree]
-	k.due[c.worktree] = append(waiting, c)
-	if !served {
-		k.saving.Go(func() { k.serve(c.worktree) })
-	}
-}
-
-// serve makes the checkpoints that are due in a worktree, until none is.
-func (k *Keeper) serve(worktree string) {
-	for {
-		due := k.takeDue(worktree)
-		if len(due) == 0 {
-			return
-		}
-		dir, files, failure := k.scan(worktree, due[len(due)-1].private)
-		for _, r := range due {
-			err := failure
-			if err == nil {
-				err = r.save(k.ctx, dir, files)
-			}
-			k.report(r.Claim, err)
-			close(r.done)
-		}
-	}
-}
-
-type request struct {
-	*Claim
-	done chan struct{}
-}
-
-func (k *Keeper) takeDue(worktree string) (due []request) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, c := range k.due[worktree] {
-		due, c.due = append(due, request{c, c.latest}), false
-	}
-	k.due[worktree] = nil
-	if len(due) == 0 {
-		delete(k.due, worktree)
-	}
-	return due
-}
-
-func (k *Keeper) scan(worktree string, private []string) (dir git.Dir, files snapshot, err error) {
-	repository, err := k.open()
-	if err != nil {
-		return dir, files, err
-	}
-	dir = repository.At(worktree).Unnoticed()
-	dir.Limit = gitLimit
-	files, err = scan(k.ctx, dir, private)
-	return dir, files, err
-}
-
-func (k *Keeper) report(c *Claim, err error) {
-	if err == nil || k.ctx.Err() != nil {
-		return
-	}
-	k.told.Do(func() {
-		k.tell(fmt.Sprintf("A checkpoint of %s failed, so `recover` may lack its files: %v. This is said only once.",
-			c.task.id, err))
-	})
-}
-
 // Close makes the last checkpoint of each claim that is left, and waits a while for them.
 func (k *Keeper) Close() {
 	if k == nil {
 		return
 	}
 	k.mu.Lock()
+	if !k.closed {
+		close(k.closing)
+	}
 	k.closed = true
 	for _, c := range k.claims {
 		k.end(c)

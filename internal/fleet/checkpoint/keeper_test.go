@@ -164,6 +164,19 @@ func TestWhatComesBeforeTheFirstScanIsStillTheTasks(t *testing.T) {
 	p.shows("git diff --name-only "+work.Base+" "+work.Commit, "committed\nnew\nold/file")
 }
 
+func TestALateScanDoesNotGiveATaskTheNextOnesWork(t *testing.T) {
+	p := newProject(t)
+	resume := p.Delay()
+	research := claim(t, p.Keeper)
+	research.End()
+	next := claim(t, p.Keeper)
+	p.sh("echo x >new")
+	resume()
+	if research.Recorded().Files != 0 || next.Recorded().Files != 1 {
+		t.Fatalf("the first has %+v, and the second %+v", research.Recorded(), next.Recorded())
+	}
+}
+
 func TestEveryCheckpointOutlivesGarbageCollection(t *testing.T) {
 	p := newProject(t)
 	p.sh("git checkout -q --orphan unborn; git rm -qrf .")

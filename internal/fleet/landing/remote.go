@@ -169,6 +169,10 @@ func (r *Remote) move(ctx context.Context, from, to string, confirm func() error
 	ctx = context.WithoutCancel(ctx)
 	pushErr := r.push(ctx, r.branch, from, to)
 	if pushErr == nil {
+		// The copy may be all that shows here that the work has landed. If it has moved, a fetch did that.
+		r.fetching.Lock()
+		defer r.fetching.Unlock()
+		_ = r.repo.Do(ctx, "update-ref", r.copy, to, from)
 		return nil
 	}
 	// If the push arrived and only its answer was lost, the next round finds the work in.

@@ -28,7 +28,15 @@ type tips struct {
 	branches map[string][]tip
 	// pushed holds workers' copies of the remote branches that they land on.
 	pushed    []tip
+	stashes   []stash
 	checkouts []git.Checkout
+}
+
+type stash struct {
+	tip
+	// branch is the one that it was made on, and made is when, in seconds.
+	branch string
+	made   int64
 }
 
 func readTips(ctx context.Context, repository *git.Repo) (t *tips, err error) {
@@ -84,9 +92,16 @@ func (t *tips) addRef(commit, ref string) {
 }
 
 func (t *tips) addStashes(ctx context.Context, dir git.Dir) error {
-	out, err := dir.Run(ctx, "rev-list", "--walk-reflogs", "refs/stash", "--")
-	for i, commit := range strings.Fields(out) {
-		t.all = append(t.all, tip{commit, fmt.Sprintf("stash@{%d}", i), replay.InStash})
+	out, err := dir.Run(ctx, "rev-list", "--walk-reflogs", "--no-commit-header", "--format=%H %ct %s", "refs/stash", "--")
+	for line := range strings.Lines(out) {
+		s := stash{tip: tip{name: fmt.Sprintf("stash@{%d}", len(t.stashes)), place: replay.InStash}}
+		_, _ = fmt.Sscan(line, &s.commit, &s.made) // git prints both
+		// Git begins the subject with "WIP on main:" or "On main:", in any language.
+		start, _, _ := strings.Cut(line, ":")
+		if !strings.HasSuffix(start, "(no branch)") {
+			s.branch = start[strings.LastIndexByte(start, ' ')+1:]
+		}
+		t.all, t.stashes = append(t.all, s.tip), append(t.stashes, s)
 	}
 	return err
 }
@@ -99,10 +114,15 @@ func (t *tips) targets(landedOn string) []tip {
 	return slices.Concat([]tip{t.head}, t.branches[landedOn], t.pushed)
 }
 
-// linesOf gives the tips that continue a trace's work: its branch, and whatever the worktree in
-// which it was done has now.
+// linesOf gives the tips that continue a trace's work: its branch, what has since been stashed
+// from that, and whatever the worktree in which it was done has now.
 func (t *tips) linesOf(trace *replay.Trace) []tip {
 	lines := slices.Clone(t.branches[trace.Work.Branch])
+	for _, s := range t.stashes {
+		if s.branch == trace.Work.Branch && s.made >= trace.Time.Std().Unix() {
+			lines = append(lines, s.tip)
+		}
+	}
 	for _, checkout := range t.checkouts {
 		switch {
 		case trace.Saved || checkout.Path != trace.Worktree:

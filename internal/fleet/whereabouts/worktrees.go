@@ -21,16 +21,21 @@ type worktrees struct {
 	repo      *git.Repo
 	checkouts []git.Checkout
 	// dirty holds the changed paths of each worktree that git was asked about.
-	dirty map[string]map[string]git.Change
+	dirty map[string]*dirt
 	// sought holds the paths that any trace is missing.
 	sought map[string]bool
 	// blobs remembers blobOf.
 	blobs map[string]string
 }
 
+type dirt struct {
+	changes map[string]git.Change
+	ignored []string
+}
+
 func newWorktrees(repository *git.Repo, checkouts []git.Checkout, searches []*search) *worktrees {
 	t := &worktrees{
-		repo: repository, dirty: map[string]map[string]git.Change{}, sought: map[string]bool{},
+		repo: repository, dirty: map[string]*dirt{}, sought: map[string]bool{},
 		blobs:     map[string]string{},
 		checkouts: slices.DeleteFunc(slices.Clone(checkouts), func(c git.Checkout) bool { return !hasGit(c.Path) }),
 	}
@@ -75,12 +80,13 @@ func (t *worktrees) look(ctx context.Context, w *search) error {
 }
 
 // edited reports whether a change lives on in its own worktree: staged, edited again, or renamed.
-func (t *worktrees) edited(worktree string, dirty map[string]git.Change, change git.Change) bool {
-	now, isDirty := dirty[change.Path]
-	if (isDirty || change.Added()) && t.blobOf(worktree, change) != change.OldBlob || now.NewBlob == change.NewBlob {
+func (t *worktrees) edited(worktree string, dirty *dirt, change git.Change) bool {
+	now, changed := dirty.changes[change.Path]
+	changed = changed || git.Covers(dirty.ignored, change.Path)
+	if changed && t.blobOf(worktree, change) != change.OldBlob || now.NewBlob == change.NewBlob {
 		return true
 	}
-	for path, other := range dirty {
+	for path, other := range dirty.changes {
 		if change.Added() && other.Added() && !t.sought[path] &&
 			t.blobOf(worktree, git.Change{Path: path, NewBlob: change.NewBlob}) == change.NewBlob {
 			return true
@@ -89,14 +95,14 @@ func (t *worktrees) edited(worktree string, dirty map[string]git.Change, change 
 	return false
 }
 
-func (t *worktrees) dirtyIn(ctx context.Context, worktree string) (map[string]git.Change, error) {
+func (t *worktrees) dirtyIn(ctx context.Context, worktree string) (*dirt, error) {
 	if t.dirty[worktree] != nil {
 		return t.dirty[worktree], nil
 	}
-	status, err := t.repo.At(worktree).Unnoticed().Status(ctx)
-	dirty := map[string]git.Change{}
+	status, err := t.repo.At(worktree).Unnoticed().Status(ctx, "--ignored=matching")
+	dirty := &dirt{map[string]git.Change{}, status.Ignored}
 	for _, change := range status.Changes {
-		dirty[change.Path] = change
+		dirty.changes[change.Path] = change
 	}
 	t.dirty[worktree] = dirty
 	return dirty, err

@@ -64,8 +64,10 @@ const inReftable = ".invalid"
 
 // Commit gives the commit that is checked out, or "" if git's files do not tell.
 func (r Repo) Commit() string {
-	_, commit := r.readHead()
-	return commit
+	if _, commit := r.readHead(); events.IsCommit(commit) {
+		return commit
+	}
+	return ""
 }
 
 func (r Repo) readHead() (branch, commit string) {

@@ -68,7 +68,7 @@ func Serve(ctx context.Context, c *client.Client, options Options, in io.Reader,
 	defer stop()
 	conn := &connection{options: options, ledger: c, shell: c, worker: c.Under(), introduced: make(chan struct{})}
 	if conn.worker == nil { // a worker makes the checkpoints of its own claim
-		conn.held.checkpoints = checkpoint.NewKeeper(c, conn.held.tell)
+		conn.held.checkpoints = checkpoint.NewKeeper(c, conn.held.tell).Unhurried()
 		defer conn.held.checkpoints.Close()
 	}
 	server := sdk.NewServer(&sdk.Implementation{Name: "taskledger", Version: version.Version}, &sdk.ServerOptions{
