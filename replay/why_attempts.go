@@ -36,7 +36,7 @@ func (n *narrator) attempt(task *projections.Task, a *Attempt) {
 	if task.Work == nil || task.Work.LandedOn == "" {
 		n.workplace(a.Origin)
 	}
-	n.changes(task, a)
+	n.changes(a)
 	if a.runCount > len(a.Runs) {
 		n.detail("Of its %d runs, these are the last %d.", a.runCount, len(a.Runs))
 	}

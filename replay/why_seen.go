@@ -55,7 +55,7 @@ func (n *narrator) isGone(origin *events.Origin) bool {
 }
 
 // changes says what an attempt changed, and where that lies now.
-func (n *narrator) changes(task *projections.Task, a *Attempt) {
+func (n *narrator) changes(a *Attempt) {
 	switch {
 	case a.Work != nil && a.Work.Files > 0 && a.Work.LandedOn == "":
 		n.detail("It changed %s.", describeCommit(a.Work))
@@ -86,7 +86,7 @@ func (n *narrator) changes(task *projections.Task, a *Attempt) {
 		n.detail("That was saved on the branch %s.", a.Work.Branch)
 	}
 	if a.Checkpoint != nil && (looked || a.Work == nil) {
-		n.detail("To have it on a branch: %s", n.remedy("", "recover %s --attempt %d", task.ID, a.Number).Command)
+		n.detail("`recover` with --attempt %d puts that on a branch.", a.Number)
 	}
 }
 
