@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -165,11 +166,17 @@ func (im *importer) full() bool {
 	return im.marked.Partial
 }
 
+// keeps reports whether a source's number becomes the list's latest ID. Half of all IDs stay
+// free, so that no import can use them up.
+func (im *importer) keeps(number events.TaskID) bool {
+	return im.numbered && number > im.List().LastTask && number <= math.MaxInt32
+}
+
 func (im *importer) take(item *Item) error {
 	if item.Key != "" {
 		return im.merge(item)
 	}
-	if im.numbered && item.Reserve > im.List().LastTask {
+	if im.keeps(item.Reserve) {
 		im.Emit(0, &events.Reserved{Task: item.Reserve})
 	}
 	if item.Rewrite != nil {

@@ -196,7 +196,7 @@ func (m *merger) create() error {
 	}
 	created.ExternalID, created.Replaces, created.Parent = item.ExternalID, earlier, m.find(valueOf(item.Parent))
 	m.mark = readMark("")
-	if m.numbered && item.Number > m.List().LastTask {
+	if m.keeps(item.Number) {
 		m.id = item.Number
 		m.Emit(m.id, created)
 	} else {
