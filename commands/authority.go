@@ -27,11 +27,10 @@ func (a Authority) late(task *projections.Task) bool {
 // checkOwner checks that the caller may act as the task's owner, and reports whether
 // that took force.
 func (a Authority) checkOwner(task *projections.Task, caller Env) (forced bool, err error) {
-	switch {
+	switch err = caller.checkSameUser(task); {
 	case a.lost(task):
 		return false, errClaimLost(task, a.Claim, false)
-	case a.Claim != 0:
-		return false, nil
+	case err != nil, a.Claim != 0:
 	case caller.isOtherConnection(task):
 		err = errHeldElsewhere(task)
 	case task.Owner != "" && task.Owner != caller.Actor:

@@ -34,6 +34,9 @@ func (c Checkpoint) Decide(d *Draft) error {
 	if c.Claim == 0 || c.Claim > task.Version {
 		return errNoToken(task)
 	}
+	if err := d.checkSameUser(task); err != nil && c.Claim == task.Token {
+		return err
+	}
 	d.Emit(task.ID, &c.Checkpointed)
 	return nil
 }

@@ -32,6 +32,10 @@ type Env struct {
 	User    string
 	Session string
 	Origin  *events.Origin
+	// Role is set if User is the name of the caller's token. Borrowed then says that Actor is the
+	// name of another token.
+	Role     Role
+	Borrowed bool
 	// Under is the claim of the worker whose command is calling, or nil.
 	Under *WorkersClaim
 	// Zone finds a time zone by its IANA name, as time.LoadLocation does.
@@ -48,6 +52,9 @@ type Decision struct {
 
 // Decide runs a command against a state, which it leaves as it is.
 func Decide(command Command, state *projections.State, env Env) (Decision, error) {
+	if err := env.checkForce(command); err != nil {
+		return Decision{}, err
+	}
 	d := &Draft{Env: env, state: state, base: state.Seq}
 	if err := command.Decide(d); err != nil {
 		return Decision{}, err

@@ -31,17 +31,15 @@ type Messages struct {
 
 // Decide implements Command.
 func (c Inbox) Decide(d *Draft) error {
+	if err := d.CheckInbox(d.State()); err != nil {
+		return err
+	}
 	// A notice that is due must not wait for the writer's next tick.
 	if err := (notify{To: d.Actor}).Decide(d); err != nil {
 		return err
 	}
-	limit, room := min(
-		cmp.Or(c.Limit, maxInboxMessages),
-		maxInboxMessages,
-	), min(
-		cmp.Or(c.MaxBytes, maxInboxBytes),
-		maxInboxBytes,
-	)
+	limit := min(cmp.Or(c.Limit, maxInboxMessages), maxInboxMessages)
+	room := min(cmp.Or(c.MaxBytes, maxInboxBytes), maxInboxBytes)
 	received := &events.Received{}
 	for message := range d.State().Mail.Unread(d.Actor) {
 		room -= len(message.From) + len(message.Summary) + len(message.Text)

@@ -71,6 +71,9 @@ func (c StartRun) Decide(d *Draft) error {
 	if (Authority{Claim: c.Claim}).late(task) {
 		return errClaimLost(task, c.Claim, false)
 	}
+	if err := d.checkSameUser(task); err != nil && c.Claim != 0 {
+		return err
+	}
 	if c.Attempt {
 		started.Attempt, started.Role, d.Renewed = c.Claim, c.Role, append(d.Renewed, c.Claim)
 	}
@@ -101,7 +104,7 @@ type Renewal struct {
 
 // Decide implements Command.
 func (c RenewRun) Decide(d *Draft) error {
-	run, err := OwnRun(d.List(), c.Run, d.Actor)
+	run, err := d.OwnRun(d.List(), c.Run)
 	switch {
 	case err != nil:
 		return err
@@ -141,7 +144,7 @@ type EndRun struct {
 
 // Decide implements Command.
 func (c EndRun) Decide(d *Draft) error {
-	run, err := OwnRun(d.List(), c.Run, d.Actor)
+	run, err := d.OwnRun(d.List(), c.Run)
 	if err != nil {
 		return err
 	}
@@ -190,17 +193,17 @@ func checkUsage(given *events.Usage) (*events.Usage, error) {
 // Reply gives the run.
 func (c EndRun) Reply(o Outcome) (*projections.Run, error) { return o.List.Run(c.Run), nil }
 
-// OwnRun returns a run if the agent started it, or a refusal.
-func OwnRun(list *projections.List, id events.RunID, agent string) (*projections.Run, error) {
+// OwnRun returns a run if the caller started it, or a refusal.
+func (e Env) OwnRun(list *projections.List, id events.RunID) (*projections.Run, error) {
 	run := list.Run(id)
 	switch {
 	case run == nil:
 		return nil, errNoRun(list, id)
-	case run.Agent != agent:
-		return nil, NotOwner.Errorf("%s belongs to %s, not to %s", id, run.Agent, agent).
+	case run.Agent != e.Actor:
+		return nil, NotOwner.Errorf("%s belongs to %s, not to %s", id, run.Agent, e.Actor).
 			WithFacts(refusal.Facts{Kind: refusal.NotSupervisor, Run: id, Holder: run.Agent})
 	}
-	return run, nil
+	return run, e.checkRunsUser(run)
 }
 
 // FindRun returns the run that ref names (run_003 or 3), or the latest run of the

@@ -58,7 +58,11 @@ func (c Stop) Decide(d *Draft) error {
 	runs, err := c.running(d.List())
 	force := c.forces(runs)
 	for _, run := range runs {
-		foreign := run.Agent != d.Actor
+		otherUsers := d.checkRunsUser(run)
+		if otherUsers != nil && !c.Force {
+			return otherUsers
+		}
+		foreign := run.Agent != d.Actor || otherUsers != nil
 		if foreign && !force {
 			return NotOwner.Errorf("%s belongs to %s, not to %s", run.ID, run.Agent, d.Actor).
 				WithFacts(refusal.Facts{Kind: refusal.OthersRun, Run: run.ID, Holder: run.Agent})

@@ -167,7 +167,7 @@ func (d *Draft) findHeld(ref projections.Ref, claim uint64) (*projections.Task, 
 	case Authority{Claim: claim}.lost(task):
 		return nil, errClaimLost(task, claim, false)
 	}
-	return task, nil
+	return task, d.checkSameUser(task)
 }
 
 func (d *Draft) findSubmitted(ref projections.Ref, claim uint64) (*projections.Task, error) {

@@ -9,7 +9,7 @@ import (
 // abandoned reports whether the caller may take over the claim on a task: both are MCP
 // connections of one name, and the holder's process is dead.
 func (t Terms) abandoned(task *projections.Task, caller Env) bool {
-	if !caller.isOtherConnection(task) || caller.Under != nil {
+	if !caller.isOtherConnection(task) || caller.Under != nil || caller.checkSameUser(task) != nil {
 		return false
 	}
 	claim := task.Claim

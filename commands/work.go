@@ -130,6 +130,9 @@ func (c Settle) Decide(d *Draft) error {
 	if err != nil {
 		return err
 	}
+	if err := d.checkSameUser(end.task); err != nil && end.claim == end.task.Token {
+		return err
+	}
 	if err := c.judge(d, end); err != nil {
 		return err
 	}

@@ -12,6 +12,9 @@ type Agent struct {
 	LastSeen events.Time
 	Origin   *events.Origin // of its latest claim
 	Holding  int            // tasks in progress, in all lists
+	// Acted says that it has been an event's actor, and User is that of the first such event.
+	Acted bool
+	User  string
 }
 
 // Sighting is what a writer knows of a caller beyond events.
@@ -47,7 +50,12 @@ func (s *State) applyAgents(e *events.Event, before, after *Task) {
 			s.agents.Set(name, agent)
 		}
 	}
-	change(e.Actor, func(a *Agent) { a.LastSeen = e.StoredAt() })
+	change(e.Actor, func(a *Agent) {
+		a.LastSeen = e.StoredAt()
+		if !a.Acted {
+			a.Acted, a.User = true, e.User
+		}
+	})
 	var was, is *Claim
 	if before != nil {
 		was = before.Claim
@@ -59,10 +67,9 @@ func (s *State) applyAgents(e *events.Event, before, after *Task) {
 		return
 	}
 	if is != nil {
-		change(
-			after.Owner,
-			func(a *Agent) { a.Holding, a.LastSeen, a.Origin = a.Holding+1, max(a.LastSeen, e.When()), is.Origin },
-		)
+		change(after.Owner, func(a *Agent) {
+			a.Holding, a.LastSeen, a.Origin = a.Holding+1, max(a.LastSeen, e.When()), is.Origin
+		})
 	}
 	if was != nil {
 		change(before.Owner, func(a *Agent) { a.Holding-- })

@@ -41,7 +41,7 @@ func (t *Task) Counts(reason events.Reason) bool {
 
 func (t *Task) claim(e *events.Event, c *events.Claimed) {
 	t.Status, t.Owner, t.Token, t.Interrupted = InProgress, c.Owner, e.Seq, false
-	t.Claim = &Claim{Claimed: *c, Actor: e.Actor, Session: e.Session, Since: e.When()}
+	t.Claim = &Claim{Claimed: *c, Actor: e.Actor, User: e.User, Session: e.Session, Since: e.When()}
 	// Only a worker with worktrees can take up saved work.
 	if !c.Isolated {
 		t.dropSubmission()

@@ -63,7 +63,7 @@ func (p *packer) claim(c *Claim) {
 	numbers(p, &c.Lease)
 	numbers(p, &c.MaxAttempts, &c.Job)
 	numbers(p, &c.Since)
-	p.texts(&c.Owner, &c.Actor, &c.Session)
+	p.texts(&c.Owner, &c.Actor, &c.User, &c.Session)
 	p.origin(&c.Origin)
 	process := optional(p, &c.Process)
 	if process != nil {

@@ -17,6 +17,7 @@ type Run struct {
 	List    string           `json:"list"`
 	Task    events.TaskID    `json:"task,omitempty"`
 	Agent   string           `json:"agent"`
+	User    string           `json:"user,omitempty"`
 	Command []string         `json:"command"`
 	Status  events.RunStatus `json:"status"`
 	// ExitCode is 128 plus the signal's number if a signal ended the process.
@@ -152,7 +153,7 @@ func (l *List) applyRun(e *events.Event) {
 	case *events.Started:
 		l.LastRun = max(l.LastRun, data.Run)
 		l.runs.put(&Run{
-			ID: data.Run, List: l.Name, Task: e.Task, Agent: e.Actor, Command: data.Command,
+			ID: data.Run, List: l.Name, Task: e.Task, Agent: e.Actor, User: e.User, Command: data.Command,
 			Status: events.Running, OutputFile: data.OutputFile, Origin: data.Origin, Attempt: data.Attempt,
 			Role: data.Role, Lease: data.Lease, Seq: e.Seq, Token: e.Seq, StartedAt: e.StoredAt(),
 		})

@@ -80,6 +80,7 @@ func (d *Details) Texts() field.Values { return [...]*string{&d.ActiveForm} }
 type Claim struct {
 	events.Claimed
 	Actor   string
+	User    string
 	Session string
 	Since   events.Time
 	// Joined says that a model has made a tool call under this worker's claim.

@@ -61,7 +61,9 @@ const (
 	StartedElsewhere Kind = "started_elsewhere" // a claim, on a task that another connection holds
 	OtherOwner       Kind = "other_owner"
 	OtherConnection  Kind = "other_connection" // a change, to a task that another connection holds
+	OtherToken       Kind = "other_token"      // a change, to a claim or run that was made under another access token
 	ClaimEnded       Kind = "claim_ended"
+	NotThisRole      Kind = "not_this_role" // the caller's access token is valid, but may not do that
 )
 
 // A worker's command may not do that.

@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/projections"
 	"github.com/taskledger/taskledger/replay"
@@ -98,8 +99,8 @@ var (
 	Hello  = read[query.Hello, struct{}]("hello")
 
 	Send  = command[commands.Send, commands.Sent]("send")
-	Inbox = command[commands.Inbox, commands.Messages]("inbox")
-	Peek  = read[query.Peek, commands.Messages]("peek")
+	Inbox = inbox(command[commands.Inbox, commands.Messages]("inbox"))
+	Peek  = inbox(read[query.Peek, commands.Messages]("peek"))
 
 	Ask    = command[commands.Ask, projections.View]("ask")
 	Answer = command[commands.Answer, commands.Done]("answer")
@@ -122,6 +123,14 @@ var (
 	Verify = read[replay.Verify, replay.Verified]("verify")
 	// Restore is provided by a running writer.
 	Restore = define[RestorePart, RestorePlace](&Handler{Name: "restore", Writes: true, Admin: true})
+)
+
+// The operations on access tokens, which a running writer provides.
+var (
+	CreateToken = define[NewToken, IssuedToken](&Handler{Name: "token_create", Writes: true, Admin: true})
+	RevokeToken = define[TokenName, TokenList](&Handler{Name: "token_revoke", Writes: true, Admin: true})
+	ListTokens  = define[struct{}, TokenList](&Handler{Name: "token_list", Admin: true})
+	Whoami      = define[struct{}, access.Token](&Handler{Name: "whoami"})
 )
 
 // The operations on the writer itself, which it provides.

@@ -83,7 +83,7 @@ func (s *subject) use(n int) {
 		if list.LastTask == 0 {
 			op = pick(s.random, []*api.Handler{api.Import.Handler, api.Plan.Handler})
 		}
-		s.request(op, made.value(op.Request(), ""), env)
+		s.request(op, made.value(op.Request, ""), env)
 		if s.random.IntN(10) == 0 {
 			s.upkeep()
 		}

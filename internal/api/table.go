@@ -22,14 +22,28 @@ type Handler struct {
 	Name string
 	// Writes says that the operation can append events.
 	Writes bool
-	// Admin says that a cluster keeps agents from the operation.
+	// Admin says that agents and auditors are kept from the operation.
 	Admin bool
+	// Inbox says that it gives the caller's messages.
+	Inbox bool
 	// Command decodes a command. It is nil for other operations.
 	Command func(args []byte) (Decoded, error)
 	// Query answers a query. It is nil for other operations.
 	Query func(ctx context.Context, v replay.View, args []byte) (any, error)
 
-	request reflect.Type
+	// Request and Result are the types of its arguments and of its result.
+	Request, Result reflect.Type
+}
+
+// Allows reports whether callers of a role may use the operation.
+func (h *Handler) Allows(role commands.Role) bool {
+	switch role {
+	case commands.RoleAdmin:
+		return true
+	case commands.RoleAgent:
+		return !h.Admin
+	}
+	return !h.Admin && !h.Writes && h != ShareTail.Handler
 }
 
 // Decoded is a command, and the way to its reply.
@@ -54,7 +68,7 @@ func Lookup(name string) (*Handler, error) {
 func QueryOf[Req replay.Query[Res], Res any]() (Op[Req, Res], error) {
 	request := reflect.TypeFor[Req]()
 	for _, handler := range table {
-		if handler.request == request {
+		if handler.Request == request {
 			return Op[Req, Res]{handler}, nil
 		}
 	}
@@ -70,7 +84,8 @@ func Handlers() []*Handler {
 // define adds a row. Without Command or Query, the operation has to be
 // given to the dispatcher with dispatch.Provide.
 func define[Req, Res any](handler *Handler) Op[Req, Res] {
-	table[handler.Name], handler.request = handler, reflect.TypeFor[Req]()
+	table[handler.Name] = handler
+	handler.Request, handler.Result = reflect.TypeFor[Req](), reflect.TypeFor[Res]()
 	return Op[Req, Res]{handler}
 }
 
@@ -95,6 +110,11 @@ func read[Req replay.Query[Res], Res any](name string) Op[Req, Res] {
 		return &result, err
 	}
 	return define[Req, Res](&Handler{Name: name, Query: answer})
+}
+
+func inbox[Req, Res any](op Op[Req, Res]) Op[Req, Res] {
+	op.Inbox = true
+	return op
 }
 
 // Decode reads a request or its arguments. An unknown field is refused, since

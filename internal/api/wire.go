@@ -31,8 +31,10 @@ type Request struct {
 	// Wait lets the writer hold back a claim's none_ready until a task is ready.
 	Wait events.Duration `json:"wait,omitempty"`
 	// Attempt counts how often the request has been sent before.
-	Attempt uint32          `json:"attempt,omitempty"`
-	Args    json.RawMessage `json:"args,omitempty"`
+	Attempt uint32 `json:"attempt,omitempty"`
+	// Credential is the hash of the caller's token. The HTTP server sets it, and it only takes rights away.
+	Credential string          `json:"credential,omitempty"`
+	Args       json.RawMessage `json:"args,omitempty"`
 }
 
 // MaxWait bounds how long a claim waits in the writer, which cannot tell whether

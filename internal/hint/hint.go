@@ -65,6 +65,10 @@ func For(f *refusal.Facts) string {
 			"Otherwise leave it, or use --force, which is recorded."
 	case refusal.OtherConnection:
 		return "Leave it to them, or finish it where it was claimed."
+	case refusal.OtherToken:
+		return "Leave it to them, or have an admin use --force."
+	case refusal.NotThisRole:
+		return "Ask an admin to do it, or for a token of another role."
 	case refusal.ClaimEnded:
 		return "Stop working on it. If it is pending, claim it again to go on."
 

@@ -28,12 +28,8 @@ type Peek struct {
 // Answer implements replay.Query.
 func (q Peek) Answer(_ context.Context, v replay.View) (commands.Messages, error) {
 	mail := &v.State.Mail
-	inbox, messages := commands.Messages{
-		Messages: []*projections.Message{},
-		Waiting:  mail.Waiting(v.Agent),
-	}, mail.Unread(
-		v.Agent,
-	)
+	inbox := commands.Messages{Messages: []*projections.Message{}, Waiting: mail.Waiting(v.Agent)}
+	messages := mail.Unread(v.Agent)
 	if q.All {
 		messages = mail.Received(v.Agent)
 	}

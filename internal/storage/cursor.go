@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 )
 
 // Cursor is a place in a log, just after a whole command.
@@ -17,6 +18,7 @@ type Cursor struct {
 	Foreign   int
 	Shifts    []Shift
 	Restoring events.Head
+	Tokens    access.Table
 }
 
 // Shift says that from the event Seq on, stream positions run By ahead of seqs.
@@ -28,7 +30,7 @@ type Shift struct{ Seq, By uint64 }
 func (j *Journal) Cursor() Cursor {
 	cursor := j.whole
 	cursor.Stream, cursor.Shifts = j.log.ID(), slices.Clone(j.shiftsUpTo(cursor.Head.Seq))
-	cursor.Restoring = j.Restoring()
+	cursor.Restoring, cursor.Tokens = j.Restoring(), j.Tokens()
 	return cursor
 }
 
@@ -40,6 +42,7 @@ func (j *Journal) Seek(cursor Cursor) {
 	j.whole, j.chain = cursor, events.Chain{Head: cursor.Head}
 	j.position, j.foreign, j.shifts = cursor.Position, cursor.Foreign, cursor.Shifts
 	j.restoring.Store(&cursor.Restoring)
+	j.tokens.Store(&cursor.Tokens)
 	j.damage.Store(nil)
 }
 

@@ -2,17 +2,20 @@ package storage
 
 import (
 	"bytes"
+	"encoding/json"
 	"iter"
 	"runtime"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 )
 
-// entry is a decoded message: a foreign one, a restore mark, an event, or else a fence.
+// entry is a decoded message: a foreign one, a mark, an event, or else a fence.
 type entry struct {
 	position  uint64
 	foreign   bool
 	restoring *events.Head
+	tokens    *access.Table
 	record    events.Record
 	err       error // why a writer's message is unreadable
 }
@@ -24,6 +27,9 @@ func decode(m Message) entry {
 	case marks:
 		e.restoring = new(events.Head)
 		e.err = e.restoring.UnmarshalText(head)
+	case bytes.HasPrefix(m.Data, []byte(tokensMark)):
+		e.tokens = new(access.Table)
+		e.err = json.Unmarshal(m.Data[len(tokensMark):], e.tokens)
 	default:
 		e.record, e.err = events.Read(m.Data)
 	}

@@ -7,10 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 )
 
 // Journal reads and appends whole commands on a Log, checks their hash chain, and
-// keeps its place. Read, Owns, Restoring, Damage, MarkDamaged and Reopen may be
+// keeps its place. Read, Owns, Restoring, Tokens, Damage, MarkDamaged and Reopen may be
 // called from any goroutine; the other methods belong to one.
 type Journal struct {
 	log Log
@@ -22,6 +23,7 @@ type Journal struct {
 
 	damage    atomic.Pointer[events.Damage]
 	restoring atomic.Pointer[events.Head]
+	tokens    atomic.Pointer[access.Table]
 
 	mu     sync.RWMutex
 	shifts []Shift

@@ -48,6 +48,8 @@ func (j *Journal) take(e *entry) ([]events.Record, error) {
 		return nil, events.Unreadable(j.chain.Tip().Seq+1, e.err)
 	case e.restoring != nil:
 		j.restoring.Store(e.restoring)
+	case e.tokens != nil:
+		j.tokens.Store(e.tokens)
 	case e.record.Seq != 0:
 		return j.accept(e.position, e.record)
 	}

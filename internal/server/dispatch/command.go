@@ -27,7 +27,11 @@ func (d *Dispatcher) command(op *api.Handler, c accepted, done func(any, error))
 			WithHint("Try again, with a higher attempt."))
 		return
 	}
-	digest := sha256.Sum256(append([]byte(op.Name+"\n"+c.Env.List+"\n"+c.Env.Actor+"\n"), c.request.Args...))
+	who := c.Env.Actor
+	if c.Env.Role != "" {
+		who += "\n" + c.Env.User // so that no token gets the outcome of another's command
+	}
+	digest := sha256.Sum256(append([]byte(op.Name+"\n"+c.Env.List+"\n"+who+"\n"), c.request.Args...))
 	command := Command{
 		Operation: op.Name,
 		ID:        id,

@@ -56,6 +56,8 @@ func New(find Finder) *Dispatcher {
 		provided: map[*api.Handler]provider{},
 		queries:  make(chan struct{}, maxQueries),
 	}
+	Provide(d, api.ListTokens, listTokens)
+	Provide(d, api.Whoami, whoami)
 	d.Retries.latest.limit = rememberedRetries
 	return d
 }
@@ -118,13 +120,11 @@ func (d *Dispatcher) accept(op *api.Handler, in Request) (c accepted, err error)
 	if c.LedgerName, err = commands.CleanName("ledger", in.Ledger); err != nil {
 		return c, err
 	}
-	if c.Env, err = c.request.Env(op.Writes); err != nil {
-		return c, err
-	}
 	// This comes before the ledger is looked for, since a write would create it.
-	if err := authorize(in.Caller, op, &c.Scope); err != nil {
+	if err := d.authorize(in.Caller, op, &c); err != nil {
 		return c, err
 	}
+	c.Retry = c.request.Attempt > 0
 	c.Target, err = d.find(c.LedgerName, op.Writes)
 	if c.Target != nil {
 		c.Target.Saw(c.Env)
@@ -132,8 +132,8 @@ func (d *Dispatcher) accept(op *api.Handler, in Request) (c accepted, err error)
 	if op == api.Status.Handler {
 		return c, c.noteDamage(err)
 	}
-	// A restore is what makes a half-restored ledger usable again.
-	if err == nil && c.Target != nil && op != api.Restore.Handler {
+	// A restore is what makes a half-restored ledger usable again, and its caller has to sign in.
+	if err == nil && c.Target != nil && op != api.Restore.Handler && op != api.Whoami.Handler {
 		err = c.Target.Err()
 	}
 	return c, err

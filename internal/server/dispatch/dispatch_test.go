@@ -11,6 +11,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/replay"
 )
@@ -21,8 +22,9 @@ type stub struct {
 	submitted []Command
 }
 
-func (*stub) Err() error       { return nil }
-func (*stub) Saw(commands.Env) {}
+func (*stub) Err() error           { return nil }
+func (*stub) Saw(commands.Env)     {}
+func (*stub) Tokens() access.Table { return nil }
 
 func (s *stub) View(context.Context) (replay.View, error) {
 	return replay.View{Ledger: replay.Empty()}, s.err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/replay"
 )
 
@@ -14,6 +15,8 @@ type Ledger interface {
 	Err() error
 	// Saw notes that a caller is present.
 	Saw(commands.Env)
+	// Tokens gives the access tokens that it accepts.
+	Tokens() access.Table
 	// View gives a state that holds every acknowledged command, and does not change under a query.
 	View(context.Context) (replay.View, error)
 	// Submit carries out a command, now or later. It must not wait for a disk or a network.

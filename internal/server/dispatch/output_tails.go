@@ -25,7 +25,7 @@ type tailKey struct {
 }
 
 func (t *tails) share(_ context.Context, c Scope, tail api.Tail) (struct{}, error) {
-	if _, err := commands.OwnRun(c.List(), tail.Run, c.Agent); err != nil {
+	if _, err := c.Env.OwnRun(c.List(), tail.Run); err != nil {
 		return struct{}{}, err
 	}
 	if len(tail.Data) > api.MaxTail {

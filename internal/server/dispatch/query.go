@@ -5,6 +5,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/replay"
 )
@@ -18,6 +19,16 @@ type Scope struct {
 	Env    commands.Env
 	// Damage is set only for status, which answers despite it.
 	Damage *events.Damage
+	// Retry says that the request has been sent before.
+	Retry bool
+}
+
+// Tokens gives the ledger's access tokens.
+func (s Scope) Tokens() access.Table {
+	if s.Target == nil {
+		return nil
+	}
+	return s.Target.Tokens()
 }
 
 type provider func(ctx context.Context, scope Scope, args []byte) (any, error)
@@ -61,6 +72,11 @@ func (d *Dispatcher) answer(
 		return nil, err
 	}
 	c.ListName, c.Agent, c.Origin, c.Progress = c.Env.List, c.Env.Actor, c.Env.Origin, progress
+	if op.Inbox {
+		if err := c.Env.CheckInbox(c.State); err != nil {
+			return nil, err
+		}
+	}
 	if provided, ok := d.provided[op]; ok {
 		return provided(ctx, c.Scope, c.request.Args)
 	}

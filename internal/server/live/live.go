@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/server/engine"
 	"github.com/taskledger/taskledger/internal/storage"
@@ -44,6 +45,7 @@ func (l *Ledgers) Engine(name string) (*engine.Engine, error) { return l.find(na
 type ledger struct{ engine *engine.Engine }
 
 func (l ledger) Err() error           { return l.engine.Err() }
+func (l ledger) Tokens() access.Table { return l.engine.Tokens() }
 func (l ledger) Saw(env commands.Env) { l.engine.Presence.Saw(env) }
 
 func (l ledger) View(ctx context.Context) (replay.View, error) { return l.engine.View(ctx) }

@@ -21,6 +21,8 @@ func provide(d *dispatch.Dispatcher) {
 	dispatch.Provide(d, api.Restore, restore)
 	dispatch.Provide(d, api.Hello, hello)
 	dispatch.Provide(d, api.Status, status)
+	dispatch.Provide(d, api.CreateToken, createToken)
+	dispatch.Provide(d, api.RevokeToken, revokeToken)
 }
 
 // engineOf gives nil for a read of a ledger that does not exist.

@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/storage"
 	"github.com/taskledger/taskledger/internal/version"
 	"github.com/taskledger/taskledger/projections"
@@ -30,17 +29,6 @@ type Snapshot struct {
 	Ledger   *replay.Ledger
 }
 
-// savedCursor is a storage.Cursor in a file. Gob matches fields by name, so these
-// names are part of the layout.
-type savedCursor struct {
-	Stream    int64
-	Head      events.Head
-	Position  uint64
-	Strangers int
-	Shifts    []storage.Shift
-	Restoring events.Head
-}
-
 // Save writes the snapshot to path, whole or not at all. It needs no fsync: a
 // torn file fails its checksum and is rebuilt.
 func (s Snapshot) Save(path string) (err error) {
@@ -50,13 +38,9 @@ func (s Snapshot) Save(path string) (err error) {
 	}
 	sum := crc32.NewIEEE()
 	buffered := bufio.NewWriterSize(io.MultiWriter(file, sum), 1<<20)
-	cursor := savedCursor{
-		Stream: s.Cursor.Stream, Head: s.Cursor.Head, Position: s.Cursor.Position,
-		Strangers: s.Cursor.Foreign, Shifts: s.Cursor.Shifts, Restoring: s.Cursor.Restoring,
-	}
 	enc := gob.NewEncoder(buffered)
 	err = errors.Join(
-		enc.Encode(snapshotLayout+" "+version.Version), enc.Encode(cursor),
+		enc.Encode(snapshotLayout+" "+version.Version), enc.Encode(s.Cursor),
 		enc.Encode(s.Receipts), s.Ledger.Encode(enc),
 		buffered.Flush(), binary.Write(file, binary.BigEndian, sum.Sum32()), file.Close())
 	if err != nil {
@@ -81,13 +65,8 @@ func Load(path string, log replay.Log) (s Snapshot, err error) {
 	if err := dec.Decode(&layout); err != nil || layout != snapshotLayout+" "+version.Version {
 		return Snapshot{}, fmt.Errorf("it was written by another version (%s)", layout)
 	}
-	var cursor savedCursor
-	if err := errors.Join(dec.Decode(&cursor), dec.Decode(&s.Receipts)); err != nil {
+	if err := errors.Join(dec.Decode(&s.Cursor), dec.Decode(&s.Receipts)); err != nil {
 		return Snapshot{}, err
-	}
-	s.Cursor = storage.Cursor{
-		Stream: cursor.Stream, Head: cursor.Head, Position: cursor.Position,
-		Foreign: cursor.Strangers, Shifts: cursor.Shifts, Restoring: cursor.Restoring,
 	}
 	s.Ledger, err = replay.Decode(dec, log)
 	return s, err

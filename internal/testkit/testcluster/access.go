@@ -46,10 +46,10 @@ type grant struct {
 
 func grants() map[Role]grant {
 	const ownInbox = "_INBOX.{{subject()}}.>"
-	operations := func(allowed func(*api.Handler) bool) grant {
+	operations := func(role commands.Role) grant {
 		g := grant{agentsAccount, []string{natsbus.Subject("*", natsbus.More)}, []string{ownInbox, allEvents}}
 		for _, handler := range api.Handlers() {
-			if allowed(handler) {
+			if handler.Allows(role) {
 				g.publish = append(g.publish, natsbus.Subject("*", handler.Name))
 			}
 		}
@@ -58,9 +58,9 @@ func grants() map[Role]grant {
 	return map[Role]grant{
 		Writer:  {ledgerAccount, []string{">"}, []string{">"}},
 		Service: {ledgerAccount, []string{"$JS.API.INFO", "$JS.API.CONSUMER.>", "$JS.ACK.>"}, []string{ownInbox}},
-		Admin:   operations(func(*api.Handler) bool { return true }),
-		Agent:   operations(func(h *api.Handler) bool { return !h.Admin }),
-		Auditor: operations(func(h *api.Handler) bool { return !h.Writes && h != api.ShareTail.Handler }),
+		Admin:   operations(commands.RoleAdmin),
+		Agent:   operations(commands.RoleAgent),
+		Auditor: operations(commands.RoleAuditor),
 	}
 }
 

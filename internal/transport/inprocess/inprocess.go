@@ -7,6 +7,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/transport"
@@ -44,5 +45,6 @@ func (direct) Close()       {}
 // unserved is the part of a dispatch.Ledger that only a server has any use for.
 type unserved struct{}
 
-func (unserved) Err() error       { return nil }
-func (unserved) Saw(commands.Env) {}
+func (unserved) Err() error           { return nil }
+func (unserved) Saw(commands.Env)     {}
+func (unserved) Tokens() access.Table { return nil }

@@ -57,6 +57,10 @@ func toolStep(facts *refusal.Facts) string {
 	case refusal.OtherOwner, refusal.OtherConnection:
 		return "If you claimed it in a shell, go on there. Otherwise leave it to its owner: " +
 			"you can still add a note with TaskUpdate, or take another task with TaskClaim."
+	case refusal.OtherToken:
+		return "Leave it to its owner. You can still add a note with TaskUpdate."
+	case refusal.NotThisRole:
+		return "That is for a person with more rights."
 	case refusal.ClaimEnded:
 		return "Stop working on it. If it is pending, start it again with TaskClaim and its taskId; " +
 			"otherwise take another task."
