@@ -35,21 +35,25 @@ func Open(options Options) (_ *Client, err error) {
 	if options.WorkDir, err = filepath.Abs(options.WorkDir); err != nil {
 		return nil, commands.AsError(err)
 	}
+	dirGiven := options.Dir != ""
+	options.Dir = string(local.Find(options.Dir, options.WorkDir))
+	options, err = options.withSaved(dirGiven)
+	if err != nil && options.Export == nil {
+		return nil, commands.AsError(cmp.Or(local.Folder(options.Dir).CheckAccess(), err))
+	}
 	if options.Ledger, err = commands.CleanName("ledger", cmp.Or(options.Ledger, api.DefaultLedger)); err != nil {
 		return nil, err
 	}
 	if options.Agent == "" {
 		options.Agent = osUser()
 	}
-	options.Dir = string(local.Find(options.Dir, options.WorkDir))
-	options, err = options.withSaved()
-	if err != nil && options.Export == nil {
-		return nil, commands.AsError(cmp.Or(local.Folder(options.Dir).CheckAccess(), err))
-	}
 	options.Held = cmp.Or(options.Held, options.workersClaim())
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	options.Binary = cmp.Or(options.Binary, "taskledger")
-	c := &Client{options: options, transport: newTransport(options), claims: new(claims)}
+	c := &Client{options: options, claims: new(claims)}
+	if c.transport, err = newTransport(options); err != nil {
+		return nil, err
+	}
 	if c, err = c.InList(cmp.Or(options.List, api.DefaultList)); err != nil {
 		return nil, err
 	}
@@ -57,6 +61,23 @@ func Open(options Options) (_ *Client, err error) {
 		c.claims.remember(&projections.Row{List: held.List, ID: held.Task, Claim: held.Claim})
 	}
 	return c.As(options.Agent)
+}
+
+// Hosted is for taskledger's own HTTP server: a client that acts there for a caller elsewhere. It
+// takes nothing from the environment, has no origin, and opens no file.
+func Hosted(t transport.Transport, ledger, agent string) *Client {
+	options := Options{Ledger: ledger, List: api.DefaultList, Agent: agent, Timeout: DefaultTimeout}
+	return &Client{options: options, transport: t, claims: new(claims)}
+}
+
+// IsHosted reports whether the client came from Hosted, so that this machine is not its caller's.
+func (c *Client) IsHosted() bool { return c.options.WorkDir == "" }
+
+// InSession returns a client for one MCP connection, which shares c's connection but none of its claims.
+func (c *Client) InSession(session string) *Client {
+	other := *c
+	other.options.Session, other.claims = session, new(claims)
+	return &other
 }
 
 func osUser() string {

@@ -18,12 +18,17 @@ const DefaultTimeout = 30 * time.Second
 
 // Options say which ledger to use, and as whom. The zero value is the ledger that
 // the CLI would use: empty options are read from the same TASKLEDGER_* variables.
-// TASKLEDGER_DIR and TASKLEDGER_NATS count only if neither Dir nor NATS is given.
+// TASKLEDGER_DIR, TASKLEDGER_URL and TASKLEDGER_NATS count only if none of Dir, URL and NATS is given.
 type Options struct {
 	// Dir is the ledger's folder. The default is found from WorkDir.
 	Dir string
 	// WorkDir is where the caller works. The default is the current folder.
 	WorkDir string
+	// URL is that of a team's server, and Token signs in there. The defaults are what
+	// `taskledger connect` has saved. TASKLEDGER_TOKEN is used only for TASKLEDGER_URL.
+	URL, Token string
+	// Insecure allows an http:// URL on another machine.
+	Insecure bool
 	// NATS is the URL of an external NATS system, to use in place of the
 	// folder's own server. Creds is a credentials file for it. The default is
 	// what `taskledger connect` has saved in the folder.
@@ -42,9 +47,9 @@ type Options struct {
 	// ExportFile is the path of Export, for the commands that answers suggest.
 	ExportFile string
 
-	Ledger string // default "main"
+	Ledger string // default "main", or the token's
 	List   string // default "default"
-	Agent  string // default: the OS user
+	Agent  string // default: the OS user, or the token's name
 	// Session marks the calls of one MCP connection.
 	Session string
 	// Held is a claim that another process made and renews for this one. The
@@ -71,7 +76,8 @@ type Held struct {
 // it would start a private ledger beside the one that its user has chosen.
 func (o Options) withEnv() Options {
 	fill := func(option *string, name envvar.Name) { *option = cmp.Or(*option, name.Get()) }
-	if o.Dir == "" && o.NATS == "" {
+	if o.Dir == "" && o.URL == "" && o.NATS == "" {
+		fill(&o.URL, envvar.URL)
 		fill(&o.Dir, envvar.Dir)
 		fill(&o.NATS, envvar.NATS)
 	}
@@ -79,9 +85,7 @@ func (o Options) withEnv() Options {
 	fill(&o.TLSCA, envvar.TLSCA)
 	fill(&o.TLSCert, envvar.TLSCert)
 	fill(&o.TLSKey, envvar.TLSKey)
-	if first, _ := strconv.ParseBool(envvar.TLSFirst.Get()); first {
-		o.TLSFirst = true
-	}
+	o.TLSFirst, o.Insecure = o.TLSFirst || envvar.TLSFirst.IsTrue(), o.Insecure || envvar.Insecure.IsTrue()
 	fill(&o.Domain, envvar.Domain)
 	fill(&o.Ledger, envvar.Ledger)
 	fill(&o.List, envvar.List)
@@ -115,7 +119,12 @@ func (o Options) workersClaim() Held {
 		Task:   task, Claim: claim,
 	}
 	dir := envvar.ClaimDir.Get()
-	elsewhere := dir != "" && (o.NATS != envvar.NATS.Get() || o.NATS == "" && !local.Folder(o.Dir).Is(dir))
+	named := cmp.Or(envvar.NATS.Get(), local.CleanURL(envvar.URL.Get()))
+	elsewhere := dir != "" && named != "" && named != cmp.Or(o.NATS, o.URL)
+	if dir != "" && named == "" {
+		saved, _ := local.Folder(dir).Team() // the worker has read it
+		elsewhere = o.NATS != "" || o.URL != saved.URL || !local.Folder(o.Dir).Is(dir)
+	}
 	if task == 0 || claim == 0 || elsewhere {
 		return Held{}
 	}
@@ -123,7 +132,11 @@ func (o Options) workersClaim() Held {
 }
 
 // withSaved adds what `taskledger connect` has saved in the ledger's folder.
-func (o Options) withSaved() (Options, error) {
+func (o Options) withSaved(dirGiven bool) (Options, error) {
+	o, err := o.withTeam(dirGiven)
+	if err != nil || o.URL != "" {
+		return o, err
+	}
 	r, err := local.Folder(o.Dir).Remote(local.Remote(o.Remote()))
 	o.NATS, o.Creds, o.TLSCA, o.TLSCert, o.TLSKey = r.URL, r.Creds, r.TLSCA, r.TLSCert, r.TLSKey
 	o.TLSFirst, o.Domain = r.TLSFirst, r.Domain

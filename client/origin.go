@@ -29,6 +29,9 @@ type cachedOrigin struct {
 func (c *Client) withOrigin(request *api.Request) { request.Origin = c.origin() }
 
 func (c *Client) origin() *events.Origin {
+	if c.IsHosted() {
+		return nil
+	}
 	origin := lastOrigin.Load()
 	if origin == nil || origin.workDir != c.options.WorkDir || time.Since(origin.read) > originFor {
 		origin = &cachedOrigin{repo.Origin(c.options.WorkDir), c.options.WorkDir, time.Now()}
@@ -37,8 +40,12 @@ func (c *Client) origin() *events.Origin {
 	return origin.Origin
 }
 
-// ConnectionName is the agent name of a host's MCP connection in the client's
-// worktree, unless it is given one: "claude-code@api-fix".
+// ConnectionName is the agent name of a host's MCP connection, unless it is given one. It ends in
+// the client's worktree, as in "claude-code@api-fix", or over HTTP in the token's name.
 func (c *Client) ConnectionName(host string) string {
-	return phrase.Clip(render.Line(host), 64) + "@" + phrase.Clip(render.Line(filepath.Base(c.origin().Worktree)), 128)
+	place := c.options.Agent
+	if origin := c.origin(); origin != nil {
+		place = filepath.Base(origin.Worktree)
+	}
+	return phrase.Clip(render.Line(host), 64) + "@" + phrase.Clip(render.Line(place), 128)
 }

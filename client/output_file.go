@@ -16,6 +16,7 @@ import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/system/wait"
 	"github.com/taskledger/taskledger/projections"
 )
@@ -122,7 +123,8 @@ func (c *Client) tailOf(ctx context.Context, run *Run, offset, limit int64) (api
 	switch {
 	case !c.transport.Live():
 		return api.Tail{}, errElsewhere
-	case !c.transport.Remote(),
+	case c.IsHosted():
+	case !c.transport.Remote() && run.User == "",
 		run.Origin != nil && run.Origin.Host == host && run.OutputFile == c.OutputFile(run.ID):
 		return c.readFile(run.ID, offset, limit)
 	}
@@ -170,7 +172,7 @@ func readTail(source io.ReaderAt, size, offset, limit int64) (tail api.Tail, err
 // ShareOutput lets other machines read the end of the output of a run that the
 // caller supervises. It does nothing for a ledger that has no other machines.
 func (c *Client) ShareOutput(ctx context.Context, run events.RunID) error {
-	if !c.transport.Remote() {
+	if !c.transport.Remote() && !local.Folder(c.options.Dir).Listens() {
 		return nil
 	}
 	tail, err := c.readFile(run, 0, api.MaxTail)

@@ -49,7 +49,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 // has gone. The next call that needs a server starts one again.
 func (c *Client) Shutdown(ctx context.Context) error {
 	if c.transport.Remote() {
-		return commands.Invalid.Errorf("this ledger is on an external NATS system").
+		return commands.Invalid.Errorf("this ledger is on a team's server or an external NATS system").
 			WithHint("End its `taskledger serve` processes where they run.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)

@@ -18,6 +18,8 @@ type Clock struct {
 	// Sightings gives the callers that the writer has heard from, reads included.
 	// It is nil where no writer runs.
 	Sightings func() []Sighting
+	// Silent reports whether an MCP connection has stopped calling. It is nil where no writer runs.
+	Silent func(name, session string) bool
 }
 
 // Row is a task as a list shows it: all of View but the long texts.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"time"
+	"unicode/utf8"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
@@ -35,6 +36,15 @@ type Request struct {
 	// Credential is the hash of the caller's token. The HTTP server sets it, and it only takes rights away.
 	Credential string          `json:"credential,omitempty"`
 	Args       json.RawMessage `json:"args,omitempty"`
+}
+
+// DecodeRequest reads the body of a request.
+func DecodeRequest(body []byte) (request Request, err error) {
+	if !utf8.Valid(body) {
+		return request, commands.Invalid.Errorf("the request is not UTF-8").WithHint("Send JSON in UTF-8.")
+	}
+	err = Decode(body, &request)
+	return request, err
 }
 
 // MaxWait bounds how long a claim waits in the writer, which cannot tell whether

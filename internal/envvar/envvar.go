@@ -3,6 +3,7 @@ package envvar
 
 import (
 	"os"
+	"strconv"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ const Prefix = "TASKLEDGER_"
 const (
 	Dir      Name = Prefix + "DIR"
 	NATS     Name = Prefix + "NATS"
+	URL      Name = Prefix + "URL"
+	Insecure Name = Prefix + "INSECURE"
 	Creds    Name = Prefix + "CREDS"
 	TLSCA    Name = Prefix + "TLS_CA"
 	TLSCert  Name = Prefix + "TLS_CERT"
@@ -43,6 +46,8 @@ const (
 )
 
 const (
+	// Token signs in at URL, and is sent nowhere else. It has no flag, since others can read a command line.
+	Token Name = Prefix + "TOKEN"
 	// Idle is how long a background server stays with no client and no lease.
 	Idle Name = Prefix + "IDLE"
 	// Checkpoints is "off" to have workers and MCP connections make none.
@@ -55,18 +60,27 @@ const (
 
 // Flags lists the variables that stand for global flags.
 func Flags() []Name {
-	return []Name{Dir, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain, Ledger, List, Agent, JSON, Timeout}
+	return []Name{
+		Dir, URL, Insecure, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain, Ledger, List, Agent, JSON, Timeout,
+	}
 }
 
 // Held lists the variables that lead a process to its worker's ledger and claim.
 func Held() []Name {
 	return []Name{
-		Task, Claim, ClaimDir, Agent, Dir, Ledger, List, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain, Host,
+		Task, Claim, ClaimDir, Agent, Dir, Ledger, List, Host,
+		URL, Token, Insecure, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain,
 	}
 }
 
 // Get gives the variable's value, or "".
 func (n Name) Get() string { return os.Getenv(string(n)) }
+
+// IsTrue reports whether the variable is set to true or 1.
+func (n Name) IsTrue() bool {
+	truth, _ := strconv.ParseBool(n.Get())
+	return truth
+}
 
 // Is gives the entry of an environment that sets the variable.
 func (n Name) Is(value string) string { return string(n) + "=" + value }

@@ -35,6 +35,8 @@ type Address struct {
 	PID      int    `json:"pid"`
 	Dir      string `json:"dir"`
 	Version  string `json:"version"`
+	// Foreground says that someone started the server, so that no other takes over from it.
+	Foreground bool `json:"foreground,omitempty"`
 	// DirID and PIDSpace tell a caller in a container whether Dir and PID mean the same there.
 	DirID    string `json:"dirId,omitempty"`
 	PIDSpace string `json:"pidSpace,omitempty"`
@@ -94,6 +96,13 @@ func (f Folder) Dial() (*nats.Conn, Address, error) {
 	}
 	address.URL = f.SocketURL()
 	return conn, address, nil
+}
+
+// InForeground reports whether a server that someone started is running in the folder.
+func (f Folder) InForeground() bool {
+	conn, address, err := f.Dial()
+	conn.Close()
+	return err == nil && address.Foreground
 }
 
 // dialError is an ErrNoServer for a folder that has an address.

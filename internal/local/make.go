@@ -18,7 +18,7 @@ import (
 var ownNames = []string{
 	"store/", "runs/", "damaged/", "repairing/", "format", "*.head", "*.snapshot", "*.snapshot.new",
 	addressFile, socketFile, "server.log", "server.lock", "start.lock", "repair.lock", remoteFile,
-	"format.*.new", addressFile + ".*.new", remoteFile + ".*.new",
+	teamFile, teamFile + ".*.new", listenFile, "format.*.new", addressFile + ".*.new", remoteFile + ".*.new",
 }
 
 const (

@@ -61,20 +61,31 @@ func (f Folder) Remote(given Remote) (Remote, error) {
 }
 
 // SaveRemote makes the folder stand for a ledger on an external system.
-func (f Folder) SaveRemote(remote Remote) error {
-	content, err := json.MarshalIndent(remote, "", "  ")
+func (f Folder) SaveRemote(remote Remote) error { return f.saveRemote(remoteFile, remote) }
+
+// saveRemote writes one of the two files that name another place, and removes the other.
+func (f Folder) saveRemote(name string, where any) error {
+	content, err := json.MarshalIndent(where, "", "  ")
 	if err != nil {
 		return err
 	}
-	if err := f.Replace(remoteFile, append(content, '\n')); err != nil {
+	err = f.Replace(name, append(content, '\n'))
+	for _, other := range []string{remoteFile, teamFile} {
+		if err == nil && other != name {
+			err = os.RemoveAll(f.Path(other))
+		}
+	}
+	if err != nil {
 		return err
 	}
 	// Were a power cut to lose the file, the next write would start a private ledger.
-	return errors.Join(disk.Sync(f.Path(remoteFile)), disk.Sync(string(f)))
+	return errors.Join(disk.Sync(f.Path(name)), disk.Sync(string(f)))
 }
 
-// ForgetRemote undoes SaveRemote.
-func (f Folder) ForgetRemote() error { return os.RemoveAll(f.Path(remoteFile)) }
+// ForgetRemote undoes SaveRemote and SaveTeam.
+func (f Folder) ForgetRemote() error {
+	return errors.Join(os.RemoveAll(f.Path(remoteFile)), os.RemoveAll(f.Path(teamFile)))
+}
 
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)

@@ -49,10 +49,14 @@ type NamesakesResult struct {
 	Claims []HeldClaim `json:"claims"`
 }
 
-// HeldClaim is a claim's token, and the process of its MCP connection if it has one.
+// HeldClaim is a claim's token, and what is known of its MCP connection if it has one.
 type HeldClaim struct {
 	Claim   uint64          `json:"claim"`
 	Process *events.Process `json:"process,omitempty"`
+	User    string          `json:"user,omitempty"`
+	Session string          `json:"session,omitempty"`
+	// Silent says that the connection has stopped calling the writer.
+	Silent bool `json:"silent,omitempty"`
 }
 
 // Answer implements replay.Query.
@@ -61,7 +65,9 @@ func (q Namesakes) Answer(_ context.Context, v replay.View) (NamesakesResult, er
 	for task := range v.List().WithStatus(projections.InProgress) {
 		claim := task.Claim
 		if (claim.Actor == v.Agent || claim.Owner == v.Agent) && claim.Session != q.Session && !claim.Handed() {
-			holders.Claims = append(holders.Claims, HeldClaim{task.Token, claim.Process})
+			silent := claim.Session != "" && v.Silent != nil && v.Silent(claim.Actor, claim.Session)
+			held := HeldClaim{task.Token, claim.Process, claim.User, claim.Session, silent}
+			holders.Claims = append(holders.Claims, held)
 		}
 	}
 	return holders, nil

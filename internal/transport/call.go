@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -42,4 +43,44 @@ func Call[Req, Res any](
 		return none, err
 	}
 	return reply.Result, nil
+}
+
+// Relay is Transport.Call for a server that passes a request on. It gives the body of a reply in any
+// case, and the refusal in it if there is one.
+func Relay(ctx context.Context, t Transport, op *api.Handler, request api.Request) ([]byte, *commands.Error) {
+	var last []byte
+	err := t.Call(ctx, op, request, func(body []byte) error {
+		last = body
+		if reply := failureIn(body); reply.Final {
+			return finalError{reply.Error}
+		} else if reply.Error != nil {
+			return reply.Error
+		}
+		return nil
+	})
+	if err == nil {
+		return last, nil
+	}
+	final, isFinal := err.(finalError) //nolint:errorlint // a transport returns it as it is
+	if isFinal {
+		err = final.error
+	}
+	refusal := commands.AsError(err)
+	return api.EncodeReply(api.Reply[any]{Error: refusal, Final: isFinal}), refusal
+}
+
+// RefusalIn gives the error in the body of a reply, or nil.
+func RefusalIn(body []byte) *commands.Error { return failureIn(body).Error }
+
+// failureIn decodes a reply only if it has no result, which may be large.
+func failureIn(body []byte) (reply api.Reply[struct{}]) {
+	if bytes.HasPrefix(body, []byte(`{"error":`)) {
+		_ = json.Unmarshal(body, &reply) // the server has encoded it
+	}
+	return reply
+}
+
+// ErrClosed refuses a call on a transport that has been closed.
+func ErrClosed() error {
+	return commands.Unavailable.Errorf("the client is closed").WithHint("Open a new one.")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/taskledger/taskledger/internal/envvar"
 	"github.com/taskledger/taskledger/internal/fleet/landing"
 	"github.com/taskledger/taskledger/internal/fleet/process"
+	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/projections"
 )
 
@@ -182,6 +183,15 @@ func workerEnv(options client.Options) []string {
 	env := append(os.Environ(), envvar.Dir.Is(options.Dir), envvar.ClaimDir.Is(options.Dir),
 		envvar.NATS.Is(options.NATS), envvar.Domain.Is(options.Domain),
 		envvar.Ledger.Is(options.Ledger), envvar.List.Is(options.List), envvar.Agent.Is(options.Agent))
+	// A token that is saved in the folder stays out of the environment, which commands print.
+	url, token := options.URL, options.Token
+	if saved, _ := local.Folder(options.Dir).Team(); saved.URL == url && saved.Token == token {
+		url, token = "", ""
+	}
+	env = append(env, envvar.URL.Is(url), envvar.Token.Is(token))
+	if options.Insecure {
+		env = append(env, envvar.Insecure.Is("true"))
+	}
 	if options.TLSFirst {
 		env = append(env, envvar.TLSFirst.Is("true"))
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"unicode/utf8"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
@@ -141,11 +140,7 @@ func (d *Dispatcher) accept(op *api.Handler, in Request) (c accepted, err error)
 
 func (d *Dispatcher) decodeRequest(op *api.Handler, body []byte) (request api.Request, err error) {
 	defer api.Recover(&err, d.Log, op.Name)
-	if !utf8.Valid(body) {
-		return request, commands.Invalid.Errorf("the request is not UTF-8").WithHint("Send JSON in UTF-8.")
-	}
-	err = api.Decode(body, &request)
-	return request, err
+	return api.DecodeRequest(body)
 }
 
 // noteDamage lets status report damage, where any other operation would fail with it. It is given

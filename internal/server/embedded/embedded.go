@@ -39,6 +39,8 @@ type Options struct {
 	Folder local.Folder
 	// Idle ends the server after so long with no client and no lease. Zero is never.
 	Idle time.Duration
+	// Background says that a client started the server, and that `serve --listen` may take over.
+	Background bool
 	// Ready is called once clients can connect.
 	Ready func(local.Address)
 	// Prepare, if set, may set up the dispatcher before the first request.
@@ -113,7 +115,7 @@ func serve(ctx context.Context, options Options) error {
 
 	address := local.Address{
 		URL: folder.SocketURL(), User: agentUser, Password: bus.agentPassword,
-		PID: os.Getpid(), Dir: string(folder), Version: version.Version,
+		PID: os.Getpid(), Dir: string(folder), Version: version.Version, Foreground: !options.Background,
 	}
 	if doors.loopback {
 		address.URL = bus.ClientURL()

@@ -17,6 +17,7 @@ import (
 	"github.com/taskledger/taskledger/internal/server/live"
 	"github.com/taskledger/taskledger/internal/storage/natslog"
 	"github.com/taskledger/taskledger/internal/storage/snapshot"
+	"github.com/taskledger/taskledger/internal/transport/inprocess"
 	"github.com/taskledger/taskledger/internal/transport/natsbus"
 	"github.com/taskledger/taskledger/replay"
 )
@@ -121,7 +122,7 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 	writer, err := engine.Open(w.ctx, live.RetryableLog(stream), engine.Options{
 		Acknowledged: headFile.Head, Snapshot: saved, Log: log,
 		Leader:   engine.Alone{CheckLock: w.present},
-		Observer: &observer{ledger: name, headFile: headFile, bus: w.requests, log: log},
+		Observer: &observer{ledger: name, headFile: headFile, bus: w.requests, feeds: &w.live.Feeds, log: log},
 	})
 	if err == nil {
 		// A crash may have come between an append and its record.
@@ -166,6 +167,7 @@ type observer struct {
 	ledger   string
 	headFile *local.HeadFile
 	bus      *natsbus.Server
+	feeds    *inprocess.Feeds
 	log      *slog.Logger
 }
 
@@ -175,4 +177,7 @@ func (o *observer) Committed(ledger *replay.Ledger, records []events.Record) {
 	}
 }
 
-func (o *observer) Publish(records []events.Record) { o.bus.Publish(o.ledger, records) }
+func (o *observer) Publish(records []events.Record) {
+	o.bus.Publish(o.ledger, records)
+	o.feeds.Publish(o.ledger, records)
+}

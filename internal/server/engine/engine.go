@@ -111,6 +111,7 @@ func (e *Engine) Start(ctx context.Context) error {
 	if err := e.tick(ctx); err != nil {
 		return err
 	}
+	e.Presence.listen()
 	e.writing.Store(true)
 	return nil
 }
@@ -225,5 +226,7 @@ func (e *Engine) clock() events.Time { return events.TimeOf(e.options.Now()) }
 
 // viewClock is the machine's clock, even where the ledger's last event is dated later.
 func (e *Engine) viewClock() projections.Clock {
-	return projections.Clock{Now: e.clock(), LeaseExpires: e.leases.expires, Sightings: e.Presence.Sightings}
+	return projections.Clock{
+		Now: e.clock(), LeaseExpires: e.leases.expires, Sightings: e.Presence.Sightings, Silent: e.Presence.Silent,
+	}
 }

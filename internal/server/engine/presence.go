@@ -24,6 +24,8 @@ type Presence struct {
 	mu      sync.Mutex
 	seen    map[caller]projections.Sighting
 	sweepAt int
+	// since is when this process last became the writer.
+	since events.Time
 }
 
 type caller struct{ name, session string }
@@ -52,6 +54,20 @@ func (p *Presence) note(env commands.Env, connected bool) {
 		maps.DeleteFunc(p.seen, func(_ caller, s projections.Sighting) bool { return now.Sub(s.Time) > forgetAfter })
 		p.sweepAt = 2 * len(p.seen)
 	}
+}
+
+// listen notes that calls reach this process from now on.
+func (p *Presence) listen() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.since = events.TimeOf(time.Now())
+}
+
+// Silent reports whether a session has not called for longer than one that is alive would.
+func (p *Presence) Silent(name, session string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return events.TimeOf(time.Now()).Sub(max(p.since, p.seen[caller{name, session}].Time)) >= connectedFor
 }
 
 // Sightings gives one entry for each name and session.

@@ -11,6 +11,7 @@ import (
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/server/engine"
 	"github.com/taskledger/taskledger/internal/storage"
+	"github.com/taskledger/taskledger/internal/transport/inprocess"
 	"github.com/taskledger/taskledger/replay"
 )
 
@@ -20,7 +21,9 @@ type Finder func(ledger string, create bool) (*engine.Engine, error)
 // Ledgers are the ledgers that one process writes. Transports hand their requests to its Dispatcher.
 type Ledgers struct {
 	Dispatcher *dispatch.Dispatcher
-	find       Finder
+	// Feeds carries their events to subscribers in this process.
+	Feeds inprocess.Feeds
+	find  Finder
 }
 
 // New returns the ledgers that find gives.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
@@ -37,8 +38,9 @@ type ledger struct {
 	stream   int64 // the ID of the one that it follows
 }
 
-func (*ledger) Err() error       { return nil }
-func (*ledger) Saw(commands.Env) {}
+func (*ledger) Err() error           { return nil }
+func (*ledger) Saw(commands.Env)     {}
+func (*ledger) Tokens() access.Table { return nil }
 
 func (*ledger) Submit(command dispatch.Command) {
 	command.Done(nil, dispatch.ErrNotLive(command.Operation))

@@ -1,5 +1,5 @@
-// Package inprocess answers requests with no server: from an export, from state in memory, or for a
-// folder that has no ledger yet. They pass through a dispatcher like any others.
+// Package inprocess answers requests with no server: from an export, from state in memory, for a
+// folder that has no ledger yet, or in the writer itself. They pass through a dispatcher like any others.
 package inprocess
 
 import (
@@ -14,10 +14,15 @@ import (
 )
 
 // direct is a transport to a dispatcher in this process.
-type direct struct{ dispatcher *dispatch.Dispatcher }
+type direct struct {
+	dispatcher *dispatch.Dispatcher
+	ledger     string
+}
 
 func to(ledger dispatch.Ledger) direct {
-	return direct{dispatch.New(func(string, bool) (dispatch.Ledger, error) { return ledger, nil })}
+	// There is only one ledger here, so any name finds it.
+	only := func(string, bool) (dispatch.Ledger, error) { return ledger, nil }
+	return direct{dispatch.New(only), api.DefaultLedger}
 }
 
 func (d direct) Call(ctx context.Context, op *api.Handler, request api.Request, read transport.ReadReply) error {
@@ -25,8 +30,7 @@ func (d direct) Call(ctx context.Context, op *api.Handler, request api.Request, 
 	if err != nil {
 		return commands.AsError(err)
 	}
-	// There is only one ledger here, so any name finds it.
-	in := dispatch.Request{Ledger: api.DefaultLedger, Operation: op.Name, Body: body}
+	in := dispatch.Request{Ledger: d.ledger, Operation: op.Name, Body: body}
 	return read(api.EncodeReply(d.dispatcher.Do(ctx, in, transport.Progress(ctx))))
 }
 

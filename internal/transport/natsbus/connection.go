@@ -66,7 +66,7 @@ func (c *Client) keep(conn *connection) error {
 		if conn != nil {
 			conn.Close()
 		}
-		return commands.Unavailable.Errorf("the client is closed").WithHint("Open a new one.")
+		return transport.ErrClosed()
 	}
 	if conn != nil {
 		c.current.Store(conn)
@@ -84,6 +84,10 @@ func (c *Client) dial(ctx context.Context, create bool) (*nats.Conn, error) {
 	} else if remote.URL != "" {
 		c.remote.Store(true)
 		return remote.Dial(nats.ErrorHandler(c.denials.report))
+	}
+	if team, _ := folder.Team(); team.URL != "" {
+		return nil, commands.Unavailable.Errorf("the folder has been connected to %s", team.URL).
+			WithHint("Start this program again.")
 	}
 	switch {
 	case c.dialOnly:

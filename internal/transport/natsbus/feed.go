@@ -10,9 +10,6 @@ import (
 	"github.com/taskledger/taskledger/internal/transport"
 )
 
-// feedBuffer is how far a reader may lag before its feed drops events.
-const feedBuffer = 1024
-
 // feed lasts as long as one connection.
 type feed struct {
 	conn         *connection
@@ -31,7 +28,7 @@ func (c *Client) Subscribe(ctx context.Context, eventType events.Type) (transpor
 	if eventType == transport.AnyEvent {
 		eventType = ">"
 	}
-	f := &feed{conn: conn, messages: make(chan *nats.Msg, feedBuffer)}
+	f := &feed{conn: conn, messages: make(chan *nats.Msg, transport.FeedBuffer)}
 	f.subscription, err = conn.ChanSubscribe(EventSubject(c.options.Ledger, "*", eventType), f.messages)
 	if err != nil {
 		return nil, err

@@ -24,19 +24,25 @@ type connected struct {
 	Reachable bool   `json:"reachable"`
 	// Served says that a process writes the ledger there.
 	Served bool `json:"served"`
+	// Shared is the file that --share wrote.
+	Shared string `json:"shared,omitempty"`
 }
 
 func connectVerb(a *app) *cobra.Command {
-	var forget bool
+	var forget, share bool
 	cmd := &cobra.Command{
 		Use:   "connect URL",
-		Short: "Use an external NATS system from now on",
-		Long: `Use an external NATS system from now on. The URL, --domain, --tls-first and the
-paths of the credentials and TLS files are saved in the ledger's folder, so that a
-lost variable cannot start a private ledger beside the shared one.
+		Short: "Use a team's server or an external NATS system from now on",
+		Long: `Use a team's server or an external NATS system from now on. It is saved in the
+ledger's folder, so that a lost variable cannot start a private ledger beside it.
+
+An https:// URL takes your token on standard input. --share also writes .taskledger.json,
+to be committed: a clone that has it asks for a token, and starts no ledger of its own.
+For NATS, --domain, --tls-first and the paths of the credentials and TLS files are saved.
 
 To bring the folder's own ledger along, export it first and restore it afterwards.`,
-		Example: `  taskledger connect tls://n1:4222,tls://n2:4222,tls://n3:4222 --creds ann.creds --tls-ca ca.pem
+		Example: `  taskledger connect https://tasks.example.com --share
+  taskledger connect tls://n1:4222,tls://n2:4222,tls://n3:4222 --creds ann.creds --tls-ca ca.pem
   taskledger connect --forget`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if forget {
@@ -56,15 +62,24 @@ To bring the folder's own ledger along, export it first and restore it afterward
 					a.println("The folder uses its own ledger again.")
 				})
 			}
-			remote := local.Remote(a.options.Remote())
-			remote.URL = args[0]
-			result, err := a.connect(cmd.Context(), folder, remote)
+			var result connected
+			switch {
+			case local.IsHTTP(args[0]):
+				result, err = a.connectTeam(cmd.Context(), folder, cwd, args[0], share)
+			case share:
+				err = commands.Invalid.Errorf("--share is for a team's server").WithHint("Give its https:// URL.")
+			default:
+				remote := local.Remote(a.options.Remote())
+				remote.URL = args[0]
+				result, err = a.connect(cmd.Context(), folder, remote)
+			}
 			return show(a, result, err, func(connected) {
 				a.println("Commands in this folder now go to %s.", render.Line(result.URL))
 			})
 		},
 	}
 	cmd.Flags().BoolVar(&forget, "forget", false, "go back to the folder's own ledger")
+	cmd.Flags().BoolVar(&share, "share", false, "also write .taskledger.json, which leads every clone to the server")
 	return cmd
 }
 
@@ -83,16 +98,7 @@ func (a *app) connect(ctx context.Context, folder local.Folder, remote local.Rem
 		return connected{}, unreachable
 	}
 	conn.Close()
-	if err := folder.Make(); err != nil {
-		return connected{}, err
-	}
-	if err := folder.SaveRemote(remote); err != nil {
-		return connected{}, err
-	}
-	// The clients of the folder's own server then dial again, and find the external system.
-	ctx, cancel := context.WithTimeout(ctx, client.DefaultTimeout)
-	defer cancel()
-	if err := folder.Shutdown(ctx); err != nil {
+	if err := a.redirect(ctx, folder, func() error { return folder.SaveRemote(remote) }); err != nil {
 		return connected{}, err
 	}
 	unserved := unreachable
@@ -102,9 +108,6 @@ func (a *app) connect(ctx context.Context, folder local.Folder, remote local.Rem
 	if unserved != nil {
 		a.remark("Saved, but %s", render.Line(unserved.Error()))
 	}
-	if folder.Exists() {
-		a.remark("The folder's own ledger is kept, unused. `taskledger connect --forget` goes back to it.")
-	}
 	return connected{
 		URL:       remote.Redacted(),
 		Dir:       string(folder),
@@ -113,10 +116,27 @@ func (a *app) connect(ctx context.Context, folder local.Folder, remote local.Rem
 	}, nil
 }
 
+// redirect has save name another place for the folder's commands.
+func (a *app) redirect(ctx context.Context, folder local.Folder, save func() error) error {
+	if err := folder.Make(); err != nil {
+		return err
+	}
+	if err := save(); err != nil {
+		return err
+	}
+	if folder.Exists() {
+		a.remark("The folder's own ledger is kept, unused. `taskledger connect --forget` goes back to it.")
+	}
+	// The clients of the folder's own server then dial again, and find what was saved.
+	ctx, cancel := context.WithTimeout(ctx, client.DefaultTimeout)
+	defer cancel()
+	return folder.Shutdown(ctx)
+}
+
 // findWriter says why commands would get no answer from the system, if so.
 func (a *app) findWriter(ctx context.Context, folder local.Folder, remote local.Remote) error {
 	options := a.options
-	options.Dir, options.NATS = string(folder), remote.URL
+	options.Dir, options.URL, options.NATS = string(folder), "", remote.URL
 	c, err := client.Open(options)
 	if err != nil {
 		return err

@@ -27,9 +27,11 @@ type globals struct {
 func (a *app) addGlobals(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.options.Dir, "dir", "", "the ledger's `FOLDER` (default: this repository's)")
+	flags.StringVar(&a.options.URL, "url", "", "use the team's server at `URL`, with a token that connect saved for it")
+	flags.BoolVar(&a.options.Insecure, "insecure", false, "send the token to an http:// URL on another machine")
 	flags.StringVar(&a.options.NATS, "nats", "", "use the external NATS system at `URL`")
 	flags.StringVar(&a.options.Creds, "creds", "", "NATS credentials `FILE`")
-	flags.StringVar(&a.options.TLSCA, "tls-ca", "", "trust the NATS certificates signed by the authority in `FILE`")
+	flags.StringVar(&a.options.TLSCA, "tls-ca", "", "trust the certificates signed by the authority in `FILE`")
 	flags.StringVar(&a.options.TLSCert, "tls-cert", "",
 		"client certificate `FILE`, for a NATS system that asks for one")
 	flags.StringVar(&a.options.TLSKey, "tls-key", "", "the client certificate's key `FILE`")

@@ -51,9 +51,9 @@ type repairResult struct {
 
 func (a *app) repair(ctx context.Context, c *client.Client) (repairResult, error) {
 	options := c.Options()
-	if options.NATS != "" || options.Export != nil {
+	if options.URL != "" || options.NATS != "" || options.Export != nil {
 		return repairResult{},
-			commands.Invalid.Errorf("repair works on a ledger's folder, not on an export or an external NATS system").
+			commands.Invalid.Errorf("repair works on a ledger's folder, not on an export or another server").
 				WithHint("Restore a backup under a new --ledger name.")
 	}
 	folder := local.Folder(options.Dir)

@@ -109,7 +109,7 @@ func hostSettings(o client.Options, withAgent bool) (flags []string, err error) 
 		flag, value string
 		isPath      bool
 	}{
-		{"--dir", o.Dir, true}, {"--nats", o.NATS, false}, {"--creds", o.Creds, true},
+		{"--dir", o.Dir, true}, {"--url", o.URL, false}, {"--nats", o.NATS, false}, {"--creds", o.Creds, true},
 		{"--tls-ca", o.TLSCA, true}, {"--tls-cert", o.TLSCert, true}, {"--tls-key", o.TLSKey, true},
 		{"--domain", o.Domain, false},
 		{"--ledger", o.Ledger, false}, {"--list", o.List, false}, {"--agent", o.Agent, false},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"runtime"
@@ -40,6 +39,8 @@ func Examine(ctx context.Context, c *client.Client, remote local.Remote) Report 
 	// The folder itself may be the user's, and open to others.
 	d.private("folder", folder.Store(), "700")
 	switch {
+	case c.Options().URL != "":
+		d.team(ctx)
 	case remote.URL != "":
 		d.external(ctx, remote)
 	case !folder.Exists():
@@ -112,6 +113,22 @@ func (d *doctor) writer(ctx context.Context) bool {
 	return status.Running
 }
 
+func (d *doctor) team(ctx context.Context) {
+	options := d.client.Options()
+	token, err := d.client.Whoami(ctx)
+	if d.failed("connection", err, "Check the URL, and that `taskledger serve --listen` is running there.") {
+		return
+	}
+	detail := fmt.Sprintf("%s, with the %s's token %s", options.URL, token.Role, token.Name)
+	if options.Insecure && strings.HasPrefix(options.URL, "http:") {
+		d.add(api.Warning, "connection", detail+", without TLS", "Serve it with --https-cert, and use https://.")
+	} else {
+		d.add(api.OK, "connection", detail, "")
+	}
+	d.writer(ctx)
+	d.verify(ctx)
+}
+
 func (d *doctor) external(ctx context.Context, remote local.Remote) {
 	conn, err := remote.Dial()
 	if d.failed("connection", err, "Check the URL, and that NATS is running.") {
@@ -146,6 +163,4 @@ func (d *doctor) external(ctx context.Context, remote local.Remote) {
 	}
 }
 
-func offThisMachine(server *url.URL) bool {
-	return server.Hostname() != "localhost" && !net.ParseIP(server.Hostname()).IsLoopback()
-}
+func offThisMachine(server *url.URL) bool { return !local.IsLoopback(server.Hostname()) }

@@ -75,14 +75,22 @@ func (h *heldTasks) track(ledger *client.Client, task *projections.Row) {
 // renew sends heartbeats until ctx ends. It never gives up on a server that is
 // away, since the next one gives each lease its full time again.
 func (h *heldTasks) renew(ctx context.Context, lease time.Duration) {
-	keepalive.Run(ctx, lease/4, nil, func(time.Time) {
-		h.each(func(c claim) {
-			_, err := c.ledger.Heartbeat(ctx, commands.Heartbeat{ID: c.ref(), Authority: c.authority()})
-			if errors.Is(err, commands.ClaimLost) {
-				h.drop(c, c.endedByHolder(ctx))
-			}
-		})
+	keepalive.Run(ctx, lease/4, nil, func(time.Time) { h.heartbeat(ctx) })
+}
+
+func (h *heldTasks) heartbeat(ctx context.Context) {
+	h.each(func(c claim) {
+		_, err := c.ledger.Heartbeat(ctx, commands.Heartbeat{ID: c.ref(), Authority: c.authority()})
+		if errors.Is(err, commands.ClaimLost) {
+			h.drop(c, c.endedByHolder(ctx))
+		}
 	})
+}
+
+func (h *heldTasks) none() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.claims) == 0
 }
 
 func (h *heldTasks) drop(c claim, byHolder bool) {

@@ -30,7 +30,7 @@ func (c *connection) terms(ctx context.Context) (commands.Terms, error) {
 	}
 	holders, err := c.namesakes(ctx)
 	for _, holder := range holders {
-		if hasDied(holder) {
+		if c.hasEnded(holder) {
 			terms.Dead = append(terms.Dead, holder.Claim)
 		}
 	}
@@ -46,7 +46,7 @@ func (c *connection) holderRemarks(ctx context.Context, counts projections.Count
 	remarks := map[uint64]string{}
 	for _, holder := range holders {
 		remarks[holder.Claim] = " - someone else has it"
-		if c.worker == nil && hasDied(holder) {
+		if c.worker == nil && c.hasEnded(holder) {
 			remarks[holder.Claim] = " - its connection has died; TaskClaim takes it over"
 		}
 	}

@@ -55,6 +55,9 @@ func (c *connection) instructions(host string) string {
 	}
 	job := "When you begin, or have lost track, call " + ours("TaskList") +
 		": work that was under way comes first, and " + ours("TaskGet") + " has its notes."
+	if c.shell.IsHosted() {
+		job += " A claim ends 30 minutes after your last call, so add a note more often than that."
+	}
 	if c.worker != nil {
 		job = fmt.Sprintf("A worker has started %s for you, and it is your only task: %s shows it. "+
 			"When it is wholly done, call %s with status completed and a result, and stop. %s",

@@ -42,11 +42,15 @@ func (c *connection) introduce(host *sdk.Implementation) {
 	})
 }
 
-// stayPresent has other agents see this one as connected, until ctx ends.
-func (c *connection) stayPresent(ctx context.Context) {
+// stayPresent has other agents see this one as connected while it is active, until ctx ends.
+func (c *connection) stayPresent(ctx context.Context, active func() bool) {
 	select {
 	case <-c.introduced:
-		hello := func(time.Time) { _, _ = client.Query(ctx, c.ledger, query.Hello{}) } // the next one may get through
+		hello := func(time.Time) {
+			if active() {
+				_, _ = client.Query(ctx, c.ledger, query.Hello{}) // the next one may get through
+			}
+		}
 		hello(time.Now())
 		keepalive.Run(ctx, api.HelloEvery, nil, hello)
 	case <-ctx.Done():

@@ -95,9 +95,12 @@ func (c *connection) output(ctx context.Context, args runArgs) (string, error) {
 
 func (c *connection) stop(ctx context.Context, args runArgs) (string, error) {
 	options := c.shell.Options()
-	here := repo.Origin(options.WorkDir)
-	shell := &commands.Shell{Agent: options.Agent, Host: here.Host, Worktree: here.Worktree}
-	stopped, err := c.ledger.Stop(ctx, commands.Stop{Target: args.Target, Shell: shell})
+	stop := commands.Stop{Target: args.Target}
+	if !c.shell.IsHosted() {
+		here := repo.Origin(options.WorkDir)
+		stop.Shell = &commands.Shell{Agent: options.Agent, Host: here.Host, Worktree: here.Worktree}
+	}
+	stopped, err := c.ledger.Stop(ctx, stop)
 	if err != nil {
 		return "", err
 	}

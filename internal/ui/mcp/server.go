@@ -1,4 +1,4 @@
-// Package mcp serves a ledger to one agent host as MCP tools. It turns arguments
+// Package mcp serves a ledger to agent hosts as MCP tools, over stdio or HTTP. It turns arguments
 // into client calls and their results into short text, and holds no rules.
 package mcp
 
@@ -19,6 +19,7 @@ import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
+	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
 )
@@ -53,6 +54,27 @@ type connection struct {
 	worker *commands.WorkersClaim
 	// joined says that the ledger knows of this connection under its worker's claim.
 	joined atomic.Bool
+	// hasEnded reports whether another connection's claim may be taken over.
+	hasEnded func(query.HeldClaim) bool
+}
+
+func newConnection(c *client.Client, options Options) *connection {
+	return &connection{
+		options: options, ledger: c, shell: c, worker: c.Under(), introduced: make(chan struct{}), hasEnded: hasDied,
+	}
+}
+
+// newServer gives the SDK's server for the connection. Its calls end with ctx.
+func (c *connection) newServer(ctx context.Context, sessionID string) *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "taskledger", Version: version.Version}, &sdk.ServerOptions{
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		GetSessionID: func() string { return sessionID },
+	})
+	for _, t := range c.tools() {
+		server.AddTool(t.describe(), c.handler(ctx, t))
+	}
+	server.AddReceivingMiddleware(c.learnName, c.instruct)
+	return server
 }
 
 // Serve answers one host until it closes in, or ctx ends. It then gives back the
@@ -66,23 +88,16 @@ func Serve(ctx context.Context, c *client.Client, options Options, in io.Reader,
 	// Each call is a command of its own, whatever --request-id says.
 	ctx, stop := context.WithCancel(client.WithRequestID(ctx, ""))
 	defer stop()
-	conn := &connection{options: options, ledger: c, shell: c, worker: c.Under(), introduced: make(chan struct{})}
+	conn := newConnection(c, options)
 	if conn.worker == nil { // a worker makes the checkpoints of its own claim
 		conn.held.checkpoints = checkpoint.NewKeeper(c, conn.held.tell).Unhurried()
 		defer conn.held.checkpoints.Close()
 	}
-	server := sdk.NewServer(&sdk.Implementation{Name: "taskledger", Version: version.Version}, &sdk.ServerOptions{
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-	})
-	for _, t := range conn.tools() {
-		server.AddTool(t.describe(), conn.handler(ctx, t))
-	}
-	server.AddReceivingMiddleware(conn.learnName, conn.instruct)
 	var background sync.WaitGroup
-	background.Go(func() { conn.stayPresent(ctx) })
+	background.Go(func() { conn.stayPresent(ctx, func() bool { return true }) })
 	background.Go(func() { conn.held.renew(ctx, options.Lease) })
 
-	err := server.Run(ctx, &stdio{in: in, out: out})
+	err := conn.newServer(ctx, "").Run(ctx, &stdio{in: in, out: out})
 	ended := ctx.Err() != nil
 	stop()
 	background.Wait()
@@ -110,6 +125,11 @@ func (c *connection) handler(serving context.Context, t tool) sdk.ToolHandler {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
+		if visit, overHTTP := requestOf(request); overHTTP {
+			// A claim that waits must take nothing for a caller that has gone.
+			defer context.AfterFunc(visit, cancel)()
+			c.held.heartbeat(ctx)
+		}
 		c.introduce(nil) // in case the host gave no name
 		answer, err := "", c.joinWorker(ctx)
 		if err == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/replay"
 )
@@ -30,8 +31,10 @@ type frame struct {
 	Lists       []replay.Summary
 	MoreLists   int
 	// At is the moment shown, or nil for the present.
-	At      *replay.Point
-	Export  bool
+	At     *replay.Point
+	Export bool
+	// Role is that of the person's token on a team's server.
+	Role    commands.Role
 	Content template.HTML
 	// Suggest gives a command line the flags that lead to this list.
 	Suggest func(line string) string
@@ -61,7 +64,7 @@ func (d *Dashboard) page(view string, load loader) http.HandlerFunc {
 		options := d.client.Options()
 		f := &frame{
 			View: view, List: options.List, Agent: options.Agent, Export: options.Export != nil, path: r.URL.Path,
-			query: r.URL.Query(),
+			query: r.URL.Query(), Role: d.role,
 		}
 		var data any
 		c, err := d.clientFor(r)
@@ -111,8 +114,11 @@ func (f *frame) Param(name string) string { return f.query.Get(name) }
 // Past reports whether the URL names a moment.
 func (f *frame) Past() bool { return f.Param("at") != "" }
 
-// CanAct reports whether the page shows the present of a live ledger.
-func (f *frame) CanAct() bool { return !f.Past() && !f.Export }
+// CanAct reports whether the page shows the present of a live ledger, to someone who may change it.
+func (f *frame) CanAct() bool { return !f.Past() && !f.Export && f.Role != commands.RoleAuditor }
+
+// CanForce reports whether that person may also end the claims of others.
+func (f *frame) CanForce() bool { return f.CanAct() && f.Role != commands.RoleAgent }
 
 // Origin is the slider's first position: just before the list's first event.
 func (f *frame) Origin() uint64 { return max(f.First, 1) - 1 }
@@ -161,7 +167,9 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case commands.NotFound:
 		return http.StatusNotFound
-	case commands.Unavailable, commands.Unauthorized, commands.Damaged:
+	case commands.Unauthorized:
+		return api.HTTPStatus(commands.AsError(err))
+	case commands.Unavailable, commands.Damaged:
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusConflict

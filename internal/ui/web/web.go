@@ -24,6 +24,8 @@ type Dashboard struct {
 	client   *client.Client
 	listener net.Listener
 	token    string
+	// role is that of the token with which the person signed in to a team's server, if they did.
+	role commands.Role
 }
 
 // Listen takes a loopback port, or any free one for zero.
@@ -52,20 +54,30 @@ func (d *Dashboard) Serve(ctx context.Context) error {
 }
 
 func (d *Dashboard) routes() http.Handler {
-	private := http.NewServeMux()
-	private.Handle("GET /{$}", d.page("board", loadBoard))
-	private.Handle("GET /graph", d.page("graph", loadGraph))
-	private.Handle("GET /timeline", d.page("timeline", loadTimeline))
-	private.Handle("GET /incidents", d.page("incidents", loadIncidents))
-	private.Handle("GET /task/{id}", d.page("task", loadTask))
-	private.HandleFunc("POST /task/{id}/{action}", d.act)
-	private.HandleFunc("GET /events", d.follow)
-
 	all := http.NewServeMux()
-	all.Handle("/", d.withToken(private))
+	all.Handle("/", d.withToken(d.pages()))
 	// These hold nothing of the ledger, and a script's imports cannot carry a token.
 	all.Handle("GET /static/{file}", http.FileServerFS(files))
-	return sameSite(all)
+	return withPolicy(sameSite(all))
+}
+
+// Pages is the dashboard for someone whom a team's server has signed in.
+func Pages(c *client.Client, role commands.Role) http.Handler {
+	pages := (&Dashboard{client: c, role: role}).pages()
+	pages.Handle("GET /static/{file}", http.FileServerFS(files))
+	return withPolicy(pages)
+}
+
+func (d *Dashboard) pages() *http.ServeMux {
+	pages := http.NewServeMux()
+	pages.Handle("GET /{$}", d.page("board", loadBoard))
+	pages.Handle("GET /graph", d.page("graph", loadGraph))
+	pages.Handle("GET /timeline", d.page("timeline", loadTimeline))
+	pages.Handle("GET /incidents", d.page("incidents", loadIncidents))
+	pages.Handle("GET /task/{id}", d.page("task", loadTask))
+	pages.HandleFunc("POST /task/{id}/{action}", d.act)
+	pages.HandleFunc("GET /events", d.follow)
+	return pages
 }
 
 // clientFor gives the client of the list that a request names.

@@ -47,8 +47,9 @@ document.addEventListener("keydown", (event) => {
 const acting = new Set();
 
 document.addEventListener("submit", async (event) => {
-  event.preventDefault();
   const form = /** @type {HTMLFormElement} */ (event.target);
+  if (form.id === "signout") return;
+  event.preventDefault();
   if (form.method !== "post" || acting.has(form.action)) return;
   // All is read before the question is put, since the page may change meanwhile.
   const { action } = form;

@@ -66,6 +66,7 @@ async function load() {
     const response = await fetch(url);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     const page = fresh.getElementById("page");
+    if (response.status === 401) return report("fetch", "You are signed out. Reload the page to sign in again.");
     if (response.status === 403) return report("fetch", restarted);
     if (response.status >= 500 || !page) return report("fetch", (fresh.getElementById("failure") ?? fresh.body).textContent ?? "");
     morph(part("page"), page);
