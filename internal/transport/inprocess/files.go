@@ -22,7 +22,7 @@ const restFor = 3 * time.Second
 func OrFiles(t transport.Transport, folder local.Folder, ledger string) transport.Transport {
 	return &orFiles{
 		Transport: t, folder: folder,
-		files: sync.OnceValue(func() direct { return direct{readonly.New(folder, ledger)} }),
+		files: sync.OnceValue(func() direct { return direct{readonly.New(folder, ledger), ledger} }),
 	}
 }
 
