@@ -35,8 +35,7 @@ func Inspect(ctx context.Context, conn *nats.Conn, options Options) ([]api.Check
 type system struct {
 	checks []api.Check
 	domain string
-	// clustered says that the nodes have described themselves, and are several.
-	clustered bool
+	nodes  nodes
 	// streams says how to make the streams that are missing.
 	streams natslog.Options
 }
@@ -71,7 +70,7 @@ func inspect(ctx context.Context, conn *nats.Conn, options Options) (found syste
 		}
 	}
 	found = system{checks: []api.Check{server, checkSync(nodes, options.AssumeSync)}}
-	found.domain, found.clustered = account.Domain, nodes.size() > 1
+	found.domain, found.nodes = account.Domain, nodes
 	// A leaf node that is in no cluster gives its own name as a cluster's.
 	loneLeaf := conn.ConnectedClusterName() == conn.ConnectedServerName()
 	found.streams = natslog.Options{Replicas: options.Replicas, Linked: account.Domain != "" || loneLeaf || nodes.linked()}

@@ -261,3 +261,18 @@ func TestAWriterStopsShortOfFillingAClustersServers(t *testing.T) {
 		return err == nil
 	})
 }
+
+// A lone server checks its own limit and the quota for each message of a batch as it stores
+// it. When one fails it sends no answer, and keeps the rest to append after a restart.
+func TestAPlanThatOverfillsALoneServerIsRefusedOnceAndForGood(t *testing.T) {
+	t.Parallel()
+	s := startTheirs(t, "max_file_store: 100KB")
+	s.serve()
+	ann := s.client()
+	create(t, ann, "First")
+	_, err := ann.Plan(t.Context(), planOf(300))
+	refusedOnce(t, commands.Unavailable, "max_file_store", err)
+	s.restart("")
+	create(t, ann, "Second")
+	wantEvents(s, 2)
+}

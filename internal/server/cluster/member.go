@@ -39,6 +39,7 @@ type member struct {
 	damage      atomic.Pointer[commands.Error]
 	role        atomic.Pointer[Role]
 	home        atomic.Pointer[home]
+	serverRoom  atomic.Int64
 	otherReader atomic.Pointer[string]
 
 	// These belong to the goroutine of Serve.
@@ -103,7 +104,7 @@ func (m *member) follow(ctx context.Context, lease natslog.LeaderLease) error {
 	}
 	ledger := m.options.Ledger
 	options := m.system.streams
-	options.MustExist = m.acknowledged.Seq > 0
+	options.MustExist, options.ServerRoom = m.acknowledged.Seq > 0, m.serverRoom.Load
 	stream, err := natslog.OpenExternal(ctx, m.js, ledger, options)
 	if err != nil {
 		return err

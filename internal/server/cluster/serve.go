@@ -90,7 +90,7 @@ func Serve(ctx context.Context, options Options) error {
 	if ctx.Err() == nil {
 		go m.watchPeers(ctx, stop)
 	}
-	if m.system.clustered {
+	if len(m.system.nodes) > 0 {
 		go m.watchServers(ctx, m.system.domain)
 	}
 	for ctx.Err() == nil {
@@ -150,6 +150,7 @@ func (m *member) tryJoin(ctx context.Context, stop context.CancelCauseFunc) erro
 	}
 	warned := m.system.checks // by the last try
 	m.system = found
+	m.serverRoom.Store(found.nodes.leastRoom())
 	for _, check := range m.system.checks {
 		switch {
 		case check.Status == api.Problem && check.Name != roomCheck:

@@ -32,6 +32,16 @@ func (n node) room() natslog.Room {
 
 func (n node) full() bool { return n.room().Size > 0 && n.room().Used >= n.room().Size }
 
+// leastRoom gives the bytes that every node has left, or 0 if none has answered.
+func (all nodes) leastRoom() (least int64) {
+	for i, n := range all {
+		if left := n.room().Size - n.room().Used; i == 0 || left < least {
+			least = left
+		}
+	}
+	return least
+}
+
 // mostlyFull reports whether most of the nodes that hold a stream are full.
 func (all nodes) mostlyFull(stream *jetstream.ClusterInfo) bool {
 	full := 0
@@ -45,16 +55,18 @@ func (all nodes) mostlyFull(stream *jetstream.ClusterInfo) bool {
 	return 2*full > len(stream.Replicas)+1
 }
 
-// watchServers has commands refused while the stream's nodes are full, until ctx ends.
+// watchServers notes the nodes' room until ctx ends. On a cluster, it has commands refused
+// while the stream's nodes are full.
 func (m *member) watchServers(ctx context.Context, domain string) {
 	var pause time.Duration
 	for ; ctx.Err() == nil; _ = wait.Sleep(ctx, pause) {
 		all := askNodes(ctx, m.conn, m.options, domain)
+		m.serverRoom.Store(all.leastRoom())
 		pause = askSeldom
-		if slices.ContainsFunc(all, func(n node) bool { return n.room().Size-n.room().Used < ampleRoom }) {
+		if all.leastRoom() < ampleRoom {
 			pause = askOften
 		}
-		if !slices.ContainsFunc(all, node.full) {
+		if all.size() == 1 || !slices.ContainsFunc(all, node.full) {
 			m.leader.serversFull.Store(false)
 			continue
 		}

@@ -20,7 +20,8 @@ type External struct {
 	costs     costs
 	allowance allowance
 	// maxBatch is the size of batch that the system has not yet refused.
-	maxBatch int
+	maxBatch   int
+	serverRoom func() int64
 }
 
 // OpenExternal finds or creates a ledger's stream, and checks its configuration.
@@ -29,7 +30,7 @@ func OpenExternal(ctx context.Context, js jetstream.JetStream, ledger string, op
 	if err != nil {
 		return nil, err
 	}
-	e := &External{stream: stream, maxBatch: events.MaxEvents}
+	e := &External{stream: stream, maxBatch: events.MaxEvents, serverRoom: options.ServerRoom}
 	if err := e.lookAtLimits(ctx); err != nil {
 		return nil, fmt.Errorf("look at the limits of the stream %s: %w", e.name, err)
 	}
@@ -53,7 +54,7 @@ func (e *External) AppendMark(ctx context.Context, after uint64, name string, da
 // send keeps one publish in flight at a time: its condition checks a position and
 // not an identity, so a second could land on another writer's event.
 func (e *External) send(ctx context.Context, after uint64, messages []*nats.Msg) error {
-	for at, most := after, e.maxBatch; len(messages) > 0; {
+	for at, most := after, e.safeBatch(); len(messages) > 0; {
 		n, began := min(e.costs.groupSize(len(messages)), most), time.Now()
 		expectAfter(messages[0], at)
 		err := e.publish(ctx, messages[:n])

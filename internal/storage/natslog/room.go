@@ -16,6 +16,8 @@ const (
 	// conditionBytes is the most that an append's condition adds to a message, and
 	// storedBytes the most that a batch's headers and NATS's record add to that.
 	conditionBytes, storedBytes = 52, 140
+	// batchRoom is far more than a batch takes, with what others store meanwhile.
+	batchRoom = 128 << 20
 	// trustRoomFor is how long other streams are taken not to have used a quota up.
 	trustRoomFor = time.Second
 )
@@ -126,4 +128,13 @@ func (a *allowance) measure(stream string, messages []*nats.Msg) (need int64, re
 		return 0, a.tightest.Refusal()
 	}
 	return need, nil
+}
+
+// safeBatch is the most messages to send as one batch. If an unreplicated stream runs out of room
+// within a batch, NATS sends no answer, and appends the rest when it is next started.
+func (e *External) safeBatch() int {
+	if e.replicas == 1 && (e.allowance.left < batchRoom || e.serverRoom != nil && e.serverRoom() < batchRoom) {
+		return 1
+	}
+	return e.maxBatch
 }

@@ -34,6 +34,8 @@ type Options struct {
 	// Linked says that leaf links may join this JetStream to others. A stream that
 	// has to be created then gets subjects of its own.
 	Linked bool
+	// ServerRoom, if set, gives the bytes that the servers are known to have room for.
+	ServerRoom func() int64
 	// MustExist says that events were acknowledged, so that a missing stream is
 	// damage rather than a new ledger.
 	MustExist bool
