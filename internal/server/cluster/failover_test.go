@@ -56,7 +56,8 @@ func TestADeposedWriterDoesNotAnswer(t *testing.T) {
 	s := start(t, 1)
 	s.serve(t)
 	create(t, s.client(t, "ann"), "First")
-	ctx, conn, leases := t.Context(), s.dial(t, "ann"), natslog.NewLeaderLeaseStore(s.jetStream(t), "main", natslog.Options{})
+	ctx, conn := t.Context(), s.dial(t, "ann")
+	leases := natslog.NewLeaderLeaseStore(s.jetStream(t), "main", natslog.Options{})
 	for _, operation := range []string{"get", "release"} {
 		testbed.Must(s.client(t, "ann").Head(ctx))(t)
 		var taken natslog.LeaderLease

@@ -27,7 +27,7 @@ type Limit struct{ Name, Remedy string }
 
 var (
 	// ServerLimit is not among the Rooms, since an account cannot see it.
-	ServerLimit = Limit{"a server's max_file_store", "Raise max_file_store in the jetstream block, or remove other streams."}
+	ServerLimit = Limit{"a server's max_file_store", "Raise it in the jetstream block, or remove other streams."}
 	quotaLimit  = Limit{"the account's storage quota", "Have the quota raised, or remove other streams of the account."}
 )
 
