@@ -151,6 +151,9 @@ func TestASandboxWithoutConnectionsReadsTheFiles(t *testing.T) {
 	host.says("stopped", "shutdown")
 	sandbox.says("Two", "list")
 	sandbox.says("read-only", "status")
+	if out, err := sandbox.call("doctor"); err == nil || !strings.Contains(out, "read-only") {
+		t.Errorf("doctor gave %v:\n%s", err, out)
+	}
 	sandbox.refuses("read-only", "create", "Three")
 	host.says("task_003", "create", "Three")
 }

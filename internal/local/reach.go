@@ -102,6 +102,9 @@ func (f Folder) Obstacle() *OutOfReach {
 			WithHint("It may be starting, leaving or paused. Its log is %s.", f.Log())
 		return &OutOfReach{Cause: cause, Running: err == nil}
 	}
+	if _, err := f.Format(); err != nil {
+		return &OutOfReach{Cause: commands.AsError(err)}
+	}
 	if crashing, ok := errors.AsType[*Crashing](f.checkCrashes(time.Now())); ok {
 		return crashing.OutOfReach()
 	}

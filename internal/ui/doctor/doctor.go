@@ -93,6 +93,8 @@ func (d *doctor) writer(ctx context.Context) bool {
 	status, err := d.client.Status(ctx)
 	switch {
 	case d.failed("writer", err, "Read its log."):
+	case status.Obstacle != nil:
+		d.add(api.Problem, "writer", status.Obstacle.Message, status.Obstacle.Hint)
 	case !status.Running && status.URL != "":
 		ledger := d.client.Options().Ledger
 		d.add(api.Problem, "writer", "no process writes the ledger "+ledger,
@@ -101,6 +103,8 @@ func (d *doctor) writer(ctx context.Context) bool {
 	case status.Version != version.Version:
 		d.add(api.Warning, "writer", fmt.Sprintf("it has version %s, and this program %s",
 			status.Version, version.Version), "Upgrade the older one.")
+	case status.PID == 0:
+		d.add(api.OK, "writer", "in another container, version "+status.Version, "")
 	default:
 		d.add(api.OK, "writer", fmt.Sprintf("pid %d, version %s", status.PID, status.Version), "")
 	}
