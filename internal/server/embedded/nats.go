@@ -20,6 +20,9 @@ import (
 
 const agentUser, loopback = "agent", "127.0.0.1"
 
+// lingerFor is how long a server whose disk refused a write keeps its callers' connections.
+const lingerFor = 500 * time.Millisecond
+
 // embeddedNATS is a NATS server in this process, with two accounts. The streams
 // are in one, which only the writer can enter. Agents are in the other, so no
 // subject that they can reach, not even as a reply, leads to a stream.
@@ -100,6 +103,11 @@ func (n *embeddedNATS) stop() {
 	}
 	n.service.Close()
 	n.storage.Close()
+	// NATS's client drops a reply that comes just before its connection ends. The caller would then
+	// send what the disk refused to the next server.
+	for began := time.Now(); n.logger.writeError() != "" && n.NumClients() > 0 && time.Since(began) < lingerFor; {
+		time.Sleep(5 * time.Millisecond)
+	}
 	n.Shutdown()
 	n.WaitForShutdown()
 }
