@@ -16,10 +16,10 @@ type Verify struct {
 
 // Verified describes a sound ledger.
 type Verified struct {
-	OK         bool        `json:"ok"`
-	Events     uint64      `json:"events"`
-	Head       events.Head `json:"head"`
-	HeadFileed bool        `json:"anchored"`
+	OK       bool        `json:"ok"`
+	Events   uint64      `json:"events"`
+	Head     events.Head `json:"head"`
+	Anchored bool        `json:"anchored"`
 	// Strangers counts the messages in the stream that no writer put there.
 	Strangers int `json:"strangers,omitempty"`
 	// Rebuilt says that the snapshot or the state in memory differed from a
@@ -44,5 +44,5 @@ func (q Verify) Answer(ctx context.Context, v View) (Verified, error) {
 			}
 		}
 	}
-	return Verified{OK: true, Events: v.Head.Seq, Head: v.Head, HeadFileed: q.Head != nil}, nil
+	return Verified{OK: true, Events: v.Head.Seq, Head: v.Head, Anchored: q.Head != nil}, nil
 }

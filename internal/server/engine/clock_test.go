@@ -62,8 +62,9 @@ func TestAClockThatRanAheadLeavesDeadlinesAlone(t *testing.T) {
 	if seq, _, _ := view.Resolve(t.Context(), &replay.Point{Age: 30 * time.Minute}); seq != created {
 		t.Errorf("half an hour ago is event %d, want %d", seq, created)
 	}
-	for record := range view.Log.Read(t.Context(), []uint64{view.Head.Seq}) {
-		if record.Time.String() != "2028-01-04T10:00:00Z" || record.When().String() != "2027-01-04T11:05:00Z" {
+	for record, err := range view.Log.Read(t.Context(), []uint64{view.Head.Seq}) {
+		times := record.Time.String() + " " + record.When().String()
+		if err != nil || times != "2028-01-04T10:00:00Z 2027-01-04T11:05:00Z" {
 			t.Errorf("the last event is %s", record.Raw)
 		}
 	}
