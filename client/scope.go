@@ -8,7 +8,6 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/api"
-	"github.com/taskledger/taskledger/internal/envvar"
 	"github.com/taskledger/taskledger/internal/hint"
 	"github.com/taskledger/taskledger/internal/local"
 )
@@ -17,33 +16,36 @@ import (
 // to reach what this client does.
 func (c *Client) scope() hint.Scope {
 	o := c.options
-	name := func(value, usual string, variable envvar.Name) string {
-		if value == usual && strings.ToLower(cmp.Or(variable.Get(), usual)) == usual {
+	name := func(value, usual, fallback string) string {
+		if value == fallback && strings.ToLower(cmp.Or(usual, fallback)) == fallback {
 			return ""
 		}
 		return value
 	}
-	scope := hint.Scope{List: name(o.List, api.DefaultList, envvar.List)}
+	if c.IsHosted() {
+		return hint.Scope{List: name(o.List, "", api.DefaultList)} // its caller has a way to the ledger
+	}
+	usual := Options{WorkDir: o.WorkDir}.withEnv()
+	scope := hint.Scope{List: name(o.List, usual.List, api.DefaultList)}
 	if o.Export != nil {
 		scope.File = o.ExportFile
 		return scope
 	}
-	scope.Ledger = name(o.Ledger, api.DefaultLedger, envvar.Ledger)
-	if !local.Find(envvar.Dir.Get(), o.WorkDir).Is(o.Dir) {
+	scope.Ledger = name(o.Ledger, usual.Ledger, api.DefaultLedger)
+	if !local.Find(usual.Dir, o.WorkDir).Is(o.Dir) {
 		scope.Dir = o.Dir
 	}
-	// A folder that cannot be read saves no flag.
-	usual, _ := Options{}.withEnv().inFolder(o.Dir).withSaved()
+	dirGiven := usual.Dir != "" || scope.Dir != ""
+	usual.Dir = o.Dir
+	usual, _ = usual.withSaved(dirGiven) // a folder that cannot be read saves no flag
+	if o.URL != usual.URL {
+		scope.URL = o.URL
+	}
 	if o.Remote() != usual.Remote() {
 		scope.NATS, scope.Creds = withoutPasswords(o.NATS), o.Creds
 		scope.TLSCA, scope.TLSCert, scope.TLSKey = o.TLSCA, o.TLSCert, o.TLSKey
 	}
 	return scope
-}
-
-func (o Options) inFolder(dir string) Options {
-	o.Dir = dir
-	return o
 }
 
 // withoutPasswords keeps the credentials in a list of URLs out of text that gets pasted.

@@ -11,10 +11,10 @@ const program = "taskledger "
 
 // Scope holds the flags that lead a command to the caller's ledger and list. A field
 // is empty if the command would get there without it.
-type Scope struct{ File, Dir, NATS, Creds, TLSCA, TLSCert, TLSKey, Ledger, List string }
+type Scope struct{ File, Dir, URL, NATS, Creds, TLSCA, TLSCert, TLSKey, Ledger, List string }
 
 // wholeLedger lists the verbs that take no list and no export.
-var wholeLedger = []string{"connect", "doctor", "repair", "restore", "serve", "shutdown", "status"}
+var wholeLedger = []string{"connect", "doctor", "repair", "restore", "serve", "shutdown", "status", "token"}
 
 // Command adds the flags that a suggested command line lacks. It can be applied twice.
 func (s Scope) Command(line string) string {
@@ -39,8 +39,9 @@ func (s Scope) Command(line string) string {
 	}
 	var flags []string
 	for _, flag := range [][2]string{
-		{"--file", s.File}, {"--dir", s.Dir}, {"--nats", s.NATS}, {"--creds", s.Creds}, {"--tls-ca", s.TLSCA},
-		{"--tls-cert", s.TLSCert}, {"--tls-key", s.TLSKey}, {"--ledger", s.Ledger}, {"--list", s.List},
+		{"--file", s.File}, {"--dir", s.Dir}, {"--url", s.URL}, {"--nats", s.NATS}, {"--creds", s.Creds},
+		{"--tls-ca", s.TLSCA}, {"--tls-cert", s.TLSCert}, {"--tls-key", s.TLSKey},
+		{"--ledger", s.Ledger}, {"--list", s.List},
 	} {
 		if flag[1] != "" && !slices.Contains(words, flag[0]) {
 			flags = append(flags, shellquote.Join(flag[:]...)+" ")
