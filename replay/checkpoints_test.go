@@ -33,7 +33,8 @@ func TestACheckpointIsInTheHistoryAndChangesNothing(t *testing.T) {
 	if history := ask(l, replay.History{ID: "1"}); len(history.Events) != 5 {
 		t.Fatalf("the history has %d events", len(history.Events))
 	}
-	if story := ask(l, replay.Why{ID: "1"}); !strings.Contains(story.Summary, "2 files (+0 −0), by its checkpoint bbbbbbb") {
+	story := ask(l, replay.Why{ID: "1"})
+	if !strings.Contains(story.Summary, "2 files (+0 −0), by its checkpoint bbbbbbb") {
 		t.Fatal(story.Summary)
 	}
 }
@@ -52,8 +53,8 @@ func TestACheckpointNeedsAClaimCommitsAndItsOwnKindOfRef(t *testing.T) {
 }
 
 func TestTheLastCheckpointIsThatOfTheLastAttemptThatChangedAnything(t *testing.T) {
-	l := newLedger(t).do("ann", create("Build"), commands.Claim{ID: "1"}, commands.Release{ID: "1"}, commands.Claim{ID: "1"},
-		checkpoint("1", 4, "b", 1), checkpoint("1", 2, "a", 1), checkpoint("1", 4, "c", 0))
+	l := newLedger(t).do("ann", create("Build"), commands.Claim{ID: "1"}, commands.Release{ID: "1"},
+		commands.Claim{ID: "1"}, checkpoint("1", 4, "b", 1), checkpoint("1", 2, "a", 1), checkpoint("1", 4, "c", 0))
 	last, first := ask(l, replay.LastCheckpoint{ID: "1"}), ask(l, replay.LastCheckpoint{ID: "1", Attempt: 1})
 	traces := ask(l, replay.Traces{}).Traces
 	if last.Work.Commit[0] != 'b' || first.Work.Commit[0] != 'a' || traces[0].Work != last.Work {

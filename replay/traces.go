@@ -75,7 +75,8 @@ func (a adviser) trace(task *projections.Task) Trace {
 	default:
 		return t
 	}
-	t.Time, t.Recover = a.view.timeOf(t.Seq), fmt.Sprintf("git branch %s %.12s", RecoveredBranch(task.ID), t.Work.Commit)
+	t.Time = a.view.timeOf(t.Seq)
+	t.Recover = fmt.Sprintf("git branch %s %.12s", RecoveredBranch(task.ID), t.Work.Commit)
 	if last != nil {
 		t.Worktree = last.Worktree
 	}

@@ -133,8 +133,8 @@ func (p project) commitWork(tasks, files int, fate, start string) []events.Work 
 		file := i * files / tasks
 		commit := func(ref string, mark int, parents string) {
 			text := strings.Repeat(fmt.Sprintln("a line of file", file), 200) + fmt.Sprintln(fate, i)
-			fmt.Fprintf(&script, "commit %s\nmark :%d\ncommitter bench <bench@example.com> %d +0000\ndata <<END\n%[1]s\nEND\n"+
-				"%[4]s\nM 100644 inline package%d/file%d\ndata %d\n%s\n\nget-mark :%[2]d\n",
+			fmt.Fprintf(&script, "commit %s\nmark :%d\ncommitter bench <bench@example.com> %d +0000\n"+
+				"data <<END\n%[1]s\nEND\n%[4]s\nM 100644 inline package%d/file%d\ndata %d\n%s\n\nget-mark :%[2]d\n",
 				ref, mark, time.Now().Unix(), parents, file/20, file, len(text), text)
 		}
 		ref := fmt.Sprintf("refs/heads/%s/%d", fate, i)

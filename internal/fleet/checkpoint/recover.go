@@ -38,7 +38,8 @@ func Recover(ctx context.Context, c *client.Client, which replay.LastCheckpoint)
 		}
 	}
 	if r.Commit == "" {
-		return r, commands.NotFound.Errorf("this repository lacks the checkpoint %.7s of %s", last.Work.Commit, last.Task).
+		return r, commands.NotFound.
+			Errorf("this repository lacks the checkpoint %.7s of %s", last.Work.Commit, last.Task).
 			WithHint("%s Checkpoints are never pushed, and are pruned 30 days after their task has finished.", hint)
 	}
 	r.Branch, err = branchAt(ctx, repository.Dir, replay.RecoveredBranch(last.Task), r.Commit)

@@ -100,7 +100,8 @@ func See(ctx context.Context, c *client.Client, attempts []replay.Attempt) repla
 		origins := []*events.Origin{attempt.Origin}
 		for i, run := range attempt.Runs {
 			origins = append(origins, run.Origin)
-			end := replay.OutputEnd{Gone: isOn(host, run.Origin) && run.Status != events.Running && gone(run.OutputFile)}
+			var end replay.OutputEnd
+			end.Gone = isOn(host, run.Origin) && run.Status != events.Running && gone(run.OutputFile)
 			// A host's output is for programs, and a failure's note has its last words.
 			if (i == len(attempt.Runs)-1 || run.Role == "") && run.Usage == nil {
 				end.Lines = lastLines(ctx, c, run.ID)

@@ -87,7 +87,9 @@ func readLines(ctx context.Context, dir git.Dir, pairs []blobPair, known map[blo
 		return done
 	})
 	objects, err := readObjects(ctx, dir, names)
-	pairs = slices.DeleteFunc(pairs, func(p blobPair) bool { return max(objects[p[0]].size, objects[p[1]].size) > maxText })
+	pairs = slices.DeleteFunc(pairs, func(p blobPair) bool {
+		return max(objects[p[0]].size, objects[p[1]].size) > maxText
+	})
 	for err == nil && len(pairs) > 0 {
 		var n, size int
 		texts := map[string]string{}

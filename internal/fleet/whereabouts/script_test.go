@@ -34,8 +34,8 @@ func sh(ts *testscript.TestScript, _ bool, args []string) { ts.Check(ts.Exec("sh
 
 func task(ts *testscript.TestScript, neg bool, args []string) {
 	ts.Check(ts.Exec("taskledger", "create", "Some work"))
-	err := ts.Exec("taskledger",
-		slices.Concat([]string{"work", "--until-done", "--attempts", "1"}, args[1:], []string{"--", "sh", "-ec", args[0]})...)
+	work := append([]string{"work", "--until-done", "--attempts", "1"}, args[1:]...)
+	err := ts.Exec("taskledger", append(work, "--", "sh", "-ec", args[0])...)
 	if neg != (err != nil) {
 		ts.Fatalf("the worker ended with %v", err)
 	}

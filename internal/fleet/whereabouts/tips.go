@@ -92,7 +92,8 @@ func (t *tips) addRef(commit, ref string) {
 }
 
 func (t *tips) addStashes(ctx context.Context, dir git.Dir) error {
-	out, err := dir.Run(ctx, "rev-list", "--walk-reflogs", "--no-commit-header", "--format=%H %ct %s", "refs/stash", "--")
+	out, err := dir.Run(ctx, "rev-list", "--walk-reflogs", "--no-commit-header", "--format=%H %ct %s",
+		"refs/stash", "--")
 	for line := range strings.Lines(out) {
 		s := stash{tip: tip{name: fmt.Sprintf("stash@{%d}", len(t.stashes)), place: replay.InStash}}
 		_, _ = fmt.Sscan(line, &s.commit, &s.made) // git prints both

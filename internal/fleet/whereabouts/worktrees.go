@@ -70,7 +70,9 @@ func (t *worktrees) look(ctx context.Context, w *search) error {
 			if err != nil {
 				return err
 			}
-			w.missing = slices.DeleteFunc(w.missing, func(c git.Change) bool { return t.edited(checkout.Path, dirty, c) })
+			w.missing = slices.DeleteFunc(w.missing, func(c git.Change) bool {
+				return t.edited(checkout.Path, dirty, c)
+			})
 		}
 		if len(w.missing) < before {
 			w.settle(replay.InWorktree, checkout.Path)

@@ -31,7 +31,7 @@ func loadIncidents(ctx context.Context, r request) (_ any, err error) {
 		}
 		query.Until = r.Seq()
 	} else { // git tells only of the present
-		query.Found, err = whereabouts.Incidents(ctx, r.client, false, func(sentence string) { view.Trouble = sentence })
+		query.Found, err = whereabouts.Incidents(ctx, r.client, false, func(text string) { view.Trouble = text })
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,8 @@ func TestThePagesSayWhatGitShows(t *testing.T) {
 	s := newSite(t)
 	sh := func(script string) {
 		cmd := exec.Command("sh", "-ec", script)
-		cmd.Dir, cmd.Env = filepath.Dir(s.dir), append(os.Environ(), "TASKLEDGER_DIR="+s.dir, "GIT_CONFIG_GLOBAL="+os.DevNull)
+		cmd.Dir = filepath.Dir(s.dir)
+		cmd.Env = append(os.Environ(), "TASKLEDGER_DIR="+s.dir, "GIT_CONFIG_GLOBAL="+os.DevNull)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
