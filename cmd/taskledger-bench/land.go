@@ -39,7 +39,8 @@ func newProject(b *bench, files, tasks int) project {
 		check(os.MkdirAll(filepath.Dir(path), 0o777))
 		check(os.WriteFile(path, []byte(strings.Repeat(fmt.Sprintln("a line of file", i), 200)), 0o666))
 	}
-	p.shell("git init --quiet --initial-branch main; git add --all; git commit --quiet --message Start; git gc --quiet")
+	p.shell(`git init --quiet --initial-branch main; git add --all
+		git -c maintenance.auto=false commit --quiet --message Start; git gc --quiet`)
 	b.plan(b.client(p.dir, "planner"), tasks, func(int) commands.Step {
 		return commands.Step{Create: commands.Create{Subject: "Add a file"}}
 	})
