@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -131,20 +130,6 @@ func (k *Keeper) Begin(holder *client.Client, task *projections.Row, in Worktree
 	k.claims[c.task] = c
 	k.request(c)
 	return c
-}
-
-// fileTime is the time that a file written now would get, which lags behind the clock's.
-func fileTime() time.Time {
-	probe, err := os.CreateTemp("", "taskledger-time")
-	if err != nil {
-		return time.Now()
-	}
-	defer func() { _, _ = probe.Close(), os.Remove(probe.Name()) }()
-	info, err := probe.Stat()
-	if err != nil {
-		return time.Now()
-	}
-	return info.ModTime()
 }
 
 // listen asks for checkpoints each minute, and at the notes and ends that come from any process.
