@@ -60,8 +60,15 @@ func TestWorkThatVanishedWithATemporaryWorktreeComesBack(t *testing.T) {
 	main := filepath.Dir(dir)
 	git(t, main, "worktree", "remove", "--force", worktree)
 	git(t, main, "gc", "--quiet", "--prune=now")
+	open := func() []replay.Incident { return testbed.JSON[replay.Findings](t, dir, "incidents", "--open").Incidents }
+	if found := open(); len(found) != 1 || found[0].Kind != replay.WorkLost {
+		t.Fatalf("the incidents are %+v", found)
+	}
 	recovered := testbed.JSON[struct{ Branch string }](t, dir, "recover", "1")
 	has(t, git(t, main, "show", recovered.Branch+":parser.go"), "whole")
+	if found := open(); len(found) > 0 {
+		t.Fatalf("after recover, the incidents are %+v", found)
+	}
 }
 
 func TestAFailingCheckpointIsToldOnceAndFailsNoCall(t *testing.T) {
