@@ -60,7 +60,9 @@ func TestWorkThatVanishedWithATemporaryWorktreeComesBack(t *testing.T) {
 	main := filepath.Dir(dir)
 	git(t, main, "worktree", "remove", "--force", worktree)
 	git(t, main, "gc", "--quiet", "--prune=now")
-	open := func() []replay.Incident { return testbed.JSON[replay.Findings](t, dir, "incidents", "--open").Incidents }
+	open := func() []replay.Incident {
+		return testbed.JSON[replay.Findings](t, dir, "incidents", "--open").Incidents
+	}
 	if found := open(); len(found) != 1 || found[0].Kind != replay.WorkLost {
 		t.Fatalf("the incidents are %+v", found)
 	}
