@@ -34,12 +34,13 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/events/*.go", "**/projections/*.go", "**/commands/*.go", "**/commands/refusal/*.go", "**/replay/*.go", "**/internal/{field,hint,phrase,query}/*.go", "!$test"]
+          files: ["**/events/*.go", "**/projections/*.go", "**/commands/*.go", "**/commands/refusal/*.go", "**/replay/*.go", "**/internal/{field,hint,phrase,query,secrets}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/taskledger/taskledger/internal/field
             - github.com/taskledger/taskledger/internal/hint
             - github.com/taskledger/taskledger/internal/phrase
+            - github.com/taskledger/taskledger/internal/secrets
           deny:
             - {pkg: os, desc: the pure packages touch no file}
             - {pkg: net, desc: the pure packages touch no network}
