@@ -118,10 +118,6 @@ func (k *Keeper) Begin(holder *client.Client, task *projections.Row, in Worktree
 		return nil
 	}
 	k.listening.Do(k.listen)
-	if time.Since(k.pruned) > pruneEvery {
-		k.pruned = time.Now()
-		k.saving.Go(k.prune)
-	}
 	for _, earlier := range k.due[c.worktree] {
 		if earlier.heir == nil && k.claims[earlier.task] != earlier {
 			earlier.heir = c

@@ -38,6 +38,7 @@ func (k *Keeper) serve(worktree string) {
 			k.report(r.Claim, err)
 			close(r.done)
 		}
+		k.pruneIfDue()
 		if k.unhurried {
 			select {
 			case <-time.After(min(3*time.Since(began), maxRest)):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/events"
@@ -21,7 +22,16 @@ func refOf(ledger string, task *projections.Row) string {
 		strconv.FormatInt(int64(task.ClaimedAt), 36))
 }
 
-func (k *Keeper) prune() {
+func (k *Keeper) pruneIfDue() {
+	k.mu.Lock()
+	due := time.Since(k.pruned) > pruneEvery
+	if due {
+		k.pruned = time.Now()
+	}
+	k.mu.Unlock()
+	if !due {
+		return
+	}
 	if repository, err := k.open(); err == nil {
 		ask := func(q replay.SpentCheckpoints) (replay.SpentRefs, error) { return client.Query(k.ctx, k.client, q) }
 		_ = prune(k.ctx, repository.Unnoticed(), k.client.Options().Ledger, ask) // the next process tries again
