@@ -102,7 +102,7 @@ func TestAPlanWaitsBehindItsQuestion(t *testing.T) {
 		t.Fatalf("got %+v", planned)
 	}
 	s.when("ann", commands.Claim{}).refused(commands.NoneReady).
-		when("pat", commands.Answer{ID: "4", Text: "yes"}).ok().
+		when("pat", commands.Answer{ID: "4", Approve: true}).ok().
 		when("ann", commands.Claim{}).then(claimed(2, "ann")).
 		when("ann", commands.Claim{}).then(claimed(3, "ann"))
 	if s.view(1).Status != projections.Pending {

@@ -50,6 +50,12 @@ func (c Delete) remove(d *Draft, task *projections.Task) error {
 		if err := d.checkMayDelete(next); err != nil {
 			return err
 		}
+		if isOpenApproval(next) {
+			if err := d.NeedAdmin("deleting an approval"); err != nil {
+				return err
+			}
+			d.reject(next, "it was deleted")
+		}
 		deleted := &events.Deleted{}
 		if next.Status == projections.InProgress {
 			authority := c.Authority

@@ -56,7 +56,7 @@ func (d *Draft) link(blocked, blocker *projections.Task) error {
 	return d.refuseCycle(blocked.ID)
 }
 
-func (d *Draft) unlink(blocked, blocker *projections.Task) error {
+func (d *Draft) unlink(blocked, blocker *projections.Task, authority Authority) error {
 	switch {
 	case !d.List().Linked(blocked.ID, blocker.ID):
 		return nil
@@ -66,8 +66,11 @@ func (d *Draft) unlink(blocked, blocker *projections.Task) error {
 	if err := d.checkMayAnswer(blocker); err != nil && blocker.Status.Open() {
 		return err
 	}
-	d.Emit(blocked.ID, &events.Unlinked{Blocker: blocker.ID})
-	return nil
+	forced, err := authority.checkPassable(blocker, "its edges can be removed")
+	if err == nil {
+		d.Emit(blocked.ID, &events.Unlinked{Blocker: blocker.ID, Forced: forced})
+	}
+	return err
 }
 
 func (d *Draft) refuseCycle(id events.TaskID) error {

@@ -12,8 +12,8 @@ import (
 	"github.com/taskledger/taskledger/projections"
 )
 
-func (e Edit) edit(d *Draft, task *projections.Task) error {
-	updated, changesFields, err := e.compare(task, d.Now)
+func (c Update) edit(d *Draft, task *projections.Task) error {
+	updated, changesFields, err := c.compare(task, d.Now)
 	switch {
 	case err != nil || updated == nil:
 		return err
@@ -22,7 +22,14 @@ func (e Edit) edit(d *Draft, task *projections.Task) error {
 	case IsQuestion(task) && updated.Held != nil && !*updated.Held &&
 		!slices.Contains(updated.RemoveLabels, QuestionLabel):
 		return Blocked.Errorf("%s is a question, which is held so that no worker takes it", task.ID).
-			WithFacts(refusal.Facts{Kind: refusal.QuestionStaysHeld, Task: task.ID})
+			WithFacts(refusal.Facts{
+				Kind: refusal.QuestionStaysHeld, Task: task.ID, Approval: AsksApproval(task.Labels),
+			})
+	}
+	if slices.Contains(updated.RemoveLabels, QuestionLabel) || slices.Contains(updated.RemoveLabels, ApprovalLabel) {
+		if updated.Forced, err = c.checkPassable(task, "its labels can be removed"); err != nil {
+			return err
+		}
 	}
 	d.Emit(task.ID, updated)
 	return nil

@@ -69,7 +69,8 @@ func (c Claim) whyPassedOver(list *projections.List, task *projections.Task, act
 	case obstacle == projections.Importing:
 		return "being imported", wait
 	case obstacle == projections.Held && IsQuestion(task):
-		return "waiting for an answer", refusal.Facts{Kind: refusal.OnlyQuestions, Paused: task.ID}
+		asked := refusal.Facts{Kind: refusal.OnlyQuestions, Paused: task.ID, Approval: AsksApproval(task.Labels)}
+		return "waiting for an answer", asked
 	case obstacle == projections.Held:
 		return "held", refusal.Facts{Kind: refusal.OnlyHeld, Paused: task.ID}
 	case obstacle == projections.Waiting:

@@ -12,8 +12,7 @@ type Plan struct {
 	Tasks []Step `json:"tasks"`
 	// BlockedBy names existing tasks that the whole plan waits for.
 	BlockedBy []projections.Ref `json:"blockedBy,omitempty"`
-	// Ask, if given, is a question for a person. The whole plan waits for the
-	// answer.
+	// Ask, if given, asks a person for approval. The whole plan waits for that.
 	Ask string `json:"ask,omitempty"`
 }
 
@@ -62,7 +61,7 @@ func (p Plan) gate(d *Draft, keys planKeys) error {
 		return err
 	}
 	if p.Ask != "" {
-		if err := (Ask{Text: p.Ask}).Decide(d); err != nil {
+		if err := (Ask{Text: p.Ask, Approval: true}).Decide(d); err != nil {
 			return err
 		}
 		blockers = append(blockers, projections.Ref(d.List().LastTask.String()))

@@ -18,6 +18,8 @@ type Ask struct {
 	// Options are suggested answers. They are kept in the metadata under "options".
 	Options []string          `json:"options,omitempty"`
 	Blocks  []projections.Ref `json:"blocks,omitempty"`
+	// Approval asks for a yes or a no, in place of any text.
+	Approval bool `json:"approval,omitempty"`
 }
 
 // Decide implements Command.
@@ -25,6 +27,12 @@ func (c Ask) Decide(d *Draft) error {
 	var check checker
 	create := taskFrom(check.required("question", check.text("question", c.Text)), QuestionLabel)
 	create.Held, create.Blocks = true, c.Blocks
+	if c.Approval {
+		create.Labels = append(create.Labels, ApprovalLabel)
+	}
+	if c.Approval && len(c.Options) > 0 {
+		check.fail(Invalid.Errorf("an approval has no options").WithHint("Leave them out, or ask a plain question."))
+	}
 	// A worker's model has no other work to go on with, and nobody to tell.
 	if own := d.modelsTask(); len(c.Blocks) == 0 && own != nil && own.Submission == nil {
 		create.Blocks = []projections.Ref{projections.Ref(own.ID.String())}
@@ -64,16 +72,14 @@ func wholeQuestion(task *projections.Task) string {
 // Answer completes a question, with the text as its result.
 type Answer struct {
 	ID   projections.Ref `json:"id"`
-	Text string          `json:"text"`
+	Text string          `json:"text,omitempty"`
+	// An approval needs one of these, and no text. Reject holds the tasks that it blocked.
+	Approve bool `json:"approve,omitempty"`
+	Reject  bool `json:"reject,omitempty"`
 }
 
 // Decide implements Command.
 func (c Answer) Decide(d *Draft) error {
-	var check checker
-	check.required("answer", check.text("answer", c.Text))
-	if check.err != nil {
-		return check.err
-	}
 	task, err := d.findLive(c.ID)
 	if err == nil {
 		err = d.checkMayAnswer(task)
@@ -84,11 +90,20 @@ func (c Answer) Decide(d *Draft) error {
 	case !IsQuestion(task):
 		return Invalid.Errorf("%s is not a question", task.ID).
 			WithFacts(refusal.Facts{Kind: refusal.NotAQuestion, Task: task.ID})
-	case task.Status == projections.Completed && task.Result != c.Text:
+	}
+	result, err := c.result(d, task)
+	if err != nil {
+		return err
+	}
+	if c.Reject && task.Status.Open() {
+		d.reject(task, c.Text)
+	}
+	switch {
+	case task.Status == projections.Completed && task.Result != result:
 		return Completed.Errorf("%s was already answered by %s: %.200s", task.ID, ownerName(task), task.Result).
 			WithHint("To correct that, add a note to the tasks that it blocked, or ask again.")
 	case task.Status != projections.Pending:
-		return Complete{Result: c.Text}.finish(d, task, "")
+		return Complete{Result: result}.finish(d, task, "")
 	case len(d.List().WaitingOn(task)) > 0:
 		return errWaiting(d.List(), task)
 	}
@@ -97,7 +112,7 @@ func (c Answer) Decide(d *Draft) error {
 	if err := d.checkProof(task); err != nil {
 		return err
 	}
-	d.Emit(task.ID, &events.Completed{Result: c.Text})
+	d.Emit(task.ID, &events.Completed{Result: result})
 	return nil
 }
 

@@ -100,6 +100,7 @@ func errBlocked(list *projections.List, task *projections.Task, now events.Time)
 		facts.Kind, state = refusal.Delayed, "not to start before "+pause.Until.String()
 	case IsQuestion(list.Task(pause.Task)):
 		facts.Kind, state = refusal.Question, "a question"
+		facts.Approval = AsksApproval(list.Task(pause.Task).Labels)
 	default:
 		facts.Kind, state = refusal.Held, "on hold"
 	}

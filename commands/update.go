@@ -133,7 +133,8 @@ func (c Update) checkSubagent(d *Draft, task *projections.Task) error {
 
 // relink removes before it adds, so that one update can turn an edge round.
 func (c Update) relink(d *Draft, task *projections.Task) error {
-	if err := d.eachEdge(task.ID, c.RemoveBlockedBy, c.RemoveBlocks, d.unlink); err != nil {
+	unlink := func(blocked, blocker *projections.Task) error { return d.unlink(blocked, blocker, c.Authority) }
+	if err := d.eachEdge(task.ID, c.RemoveBlockedBy, c.RemoveBlocks, unlink); err != nil {
 		return err
 	}
 	if c.Parent != nil {

@@ -166,6 +166,8 @@ type Linked struct {
 // Unlinked removes the edge that Linked made.
 type Unlinked struct {
 	Blocker TaskID `json:"blocker"`
+	// Forced says that the blocker is an open approval.
+	Forced bool `json:"forced,omitempty"`
 }
 
 func (*Created) Type() Type   { return TaskCreated }

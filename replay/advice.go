@@ -28,6 +28,13 @@ func (a adviser) lookInto(task *projections.Task) Remedy {
 	return a.remedy("See what came of it", "why %s", task.ID)
 }
 
+func (a adviser) answer(question *projections.Task) Remedy {
+	if commands.AsksApproval(question.Labels) {
+		return a.remedy("Approve it, or use --reject", "answer %s --approve", question.ID)
+	}
+	return a.remedy("Answer the question", "answer %s TEXT", question.ID)
+}
+
 // redoOf gives the newest task that does this one again, or nil.
 func (a adviser) redoOf(task *projections.Task) *projections.Task {
 	id, _ := a.view.library.read(a.list.Name).redos.Get(task.ID)
@@ -54,7 +61,7 @@ func (a adviser) next(task *projections.Task) Remedy {
 	case obstacle == projections.Importing:
 		return a.remedy("If the import was cut short, run it again", "import PATH")
 	case pause.Kind == projections.Held && unanswered(paused):
-		return a.remedy("Answer the question", "answer %s TEXT", paused.ID)
+		return a.answer(paused)
 	case pause.Kind == projections.Held && paused.Failures > 0:
 		return a.remedy("Mend what made the attempts fail, then lift the hold", "update %s --unhold", paused.ID)
 	case pause.Kind == projections.Held:

@@ -109,7 +109,7 @@ func (in *inquiry) question(task *projections.Task) Incident {
 	}
 	incident := Incident{
 		Time: task.CreatedAt, Summary: summary + "." + options(task),
-		Remedy: in.remedy("Answer the question", "answer %s TEXT", task.ID),
+		Remedy: in.answer(task),
 	}
 	if task.Waiting() {
 		incident.Remedy = in.remedy("See what the question itself waits for", "why %s", task.ID)

@@ -137,6 +137,8 @@ func forced(data events.Data) bool {
 		return data.Forced
 	case *events.StopRequested:
 		return data.Forced
+	case *events.Unlinked:
+		return data.Forced
 	}
 	return false
 }

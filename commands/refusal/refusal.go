@@ -18,6 +18,8 @@ type Facts struct {
 	// Paused is the task that has the hold or the delay, which may be an ancestor. Until ends the delay.
 	Paused events.TaskID `json:"paused,omitempty"`
 	Until  events.Time   `json:"until,omitempty"`
+	// Approval says that the question in the way asks for approval.
+	Approval bool `json:"approval,omitempty"`
 	// Command is the task's required command, quoted for a shell.
 	Command string `json:"command,omitempty"`
 	// WorkIn is where the work lies. MayMoveTo is where its proof passed, if the holder may move there.

@@ -64,6 +64,7 @@ var poolOfType = map[reflect.Type]pool{
 var poolOfField = map[string]pool{
 	"cron":   {texts("@every 1s|* * * * *|0 9 */2 * 1-7/2"), texts("@every 36500d|0 0 29 2 *|0 0 31 2 *")},
 	"zone":   {texts("UTC|Europe/Berlin"), texts("Local|../x")},
+	"ref":    {texts(events.CheckpointRefs + "a"), words.extreme},
 	"source": {texts("beads:a"), words.extreme},
 	"base":   commit, "commit": commit, "onto": commit, "tree": commit,
 }

@@ -73,6 +73,9 @@ func (s *subject) use(n int) {
 		s.now = s.now.Add(pick(s.random, []time.Duration{0, time.Second, time.Second, time.Hour, -time.Hour}))
 		env := commands.Env{Now: s.now, List: "default", Actor: pick(s.random, []string{"ann", "ann", "bob"})}
 		env.Zone, env.Session = time.LoadLocation, pick(s.random, []string{"", "", "", "one"})
+		if env.User = pick(s.random, []string{"", "", "ann", "eve"}); env.User != "" {
+			env.Role = commands.RoleAgent
+		}
 		made := arguments{Rand: s.random}
 		list := s.ledger.State.List(env.List)
 		if claimed := slices.Collect(list.WithStatus(projections.InProgress)); len(claimed) > 0 && s.random.IntN(3) > 0 {
@@ -125,6 +128,9 @@ func (s *subject) request(op *api.Handler, args string, env commands.Env) {
 
 func (s *subject) decide(command commands.Command, env commands.Env) ([]events.Record, error) {
 	decision, err := commands.Decide(command, s.ledger.State, env)
+	if env.Role != "" {
+		s.checkConfined(command, decision, env.User)
+	}
 	first := len(s.log)
 	for i, e := range decision.Events {
 		e.Command, e.Last = strconv.Itoa(first), i == len(decision.Events)-1
@@ -135,6 +141,37 @@ func (s *subject) decide(command commands.Command, env commands.Env) ([]events.R
 		_ = s.store(record)
 	}
 	return s.log[first:], err
+}
+
+// checkConfined checks that an agent's token has left alone the claims and runs of others.
+func (s *subject) checkConfined(command commands.Command, decision commands.Decision, user string) {
+	if _, imports := command.(commands.Import); imports {
+		return // it ends only the claims that its source made
+	}
+	list := s.ledger.State.List("default")
+	for task := range list.WithStatus(projections.InProgress) {
+		if task.Claim.User == user || task.Claim.Handed() && task.Claim.Owner != task.Claim.Actor {
+			continue
+		}
+		ends := func(e events.Event) bool { return e.Task == task.ID && slices.Contains(endings, e.Type) }
+		if slices.ContainsFunc(decision.Events, ends) || slices.Contains(decision.Renewed, task.Token) {
+			s.t.Fatalf("%s acts on a claim of %q with %#v", user, task.Claim.User, command)
+		}
+	}
+	for run := range list.Running() {
+		ends := func(e events.Event) bool {
+			ended, _ := e.Data.(*events.Ended)
+			stopped, _ := e.Data.(*events.StopRequested)
+			return ended != nil && ended.Run == run.ID || stopped != nil && stopped.Run == run.ID
+		}
+		if run.User != user && (slices.ContainsFunc(decision.Events, ends) || slices.Contains(decision.Renewed, run.Token)) {
+			s.t.Fatalf("%s acts on a run of %q with %#v", user, run.User, command)
+		}
+	}
+}
+
+var endings = []events.Type{
+	events.TaskReleased, events.TaskCompleted, events.TaskDeleted, events.TaskSubmitted, events.TaskSaved,
 }
 
 // upkeep does what a writer does by itself.

@@ -40,15 +40,17 @@ func For(f *refusal.Facts) string {
 		return fmt.Sprintf("See the questions with `taskledger list --label question`, "+
 			"or finish this with `taskledger complete %s`.", f.Task)
 	case refusal.QuestionStaysHeld:
-		return fmt.Sprintf("Answer it with `taskledger answer %s TEXT`, "+
-			"or also remove its label to make it ordinary work.", f.Task)
+		if f.Approval {
+			return "Answer it with " + Answer(f.Task, true) + "."
+		}
+		return "Answer it with " + Answer(f.Task, false) + ", or also remove its label to make it ordinary work."
 
 	case refusal.Importing:
 		return "Wait for the import, or run it again if it was interrupted."
 	case refusal.Waiting:
 		return "Finish those first, or take a ready task with `taskledger claim`."
 	case refusal.Question:
-		return fmt.Sprintf("Answer it with `taskledger answer %s TEXT`.", f.Paused)
+		return "Answer it with " + Answer(f.Paused, f.Approval) + "."
 	case refusal.Held:
 		return fmt.Sprintf("Lift the hold with `taskledger update %s --unhold`.", f.Paused)
 	case refusal.Delayed:
@@ -84,7 +86,7 @@ func For(f *refusal.Facts) string {
 	case refusal.NothingYet:
 		return "Wait for one with `taskledger claim --wait 10m`."
 	case refusal.OnlyQuestions:
-		return fmt.Sprintf("A person can give one with `taskledger answer %s TEXT`.", f.Paused)
+		return "A person can give one with " + Answer(f.Paused, f.Approval) + "."
 	case refusal.OnlyHeld:
 		return fmt.Sprintf("Lift a hold with `taskledger update %s --unhold`.", f.Paused)
 	case refusal.OnlyAssigned:
@@ -165,4 +167,12 @@ func qualified(list string, task events.TaskID) string {
 		return task.String()
 	}
 	return task.String() + " --list " + list
+}
+
+// Answer gives the command that answers a question, to stand in a sentence.
+func Answer(question events.TaskID, approval bool) string {
+	if approval {
+		return fmt.Sprintf("`taskledger answer %s --approve`, or --reject", question)
+	}
+	return fmt.Sprintf("`taskledger answer %s TEXT`", question)
 }

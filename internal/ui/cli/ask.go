@@ -8,6 +8,7 @@ import (
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/hint"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/projections"
 )
@@ -39,6 +40,7 @@ takes. The tasks that it blocks wait for the answer, and whoever claims them is 
 	cmd.Flags().Var(commaList(&ask.Blocks, "IDS"), "blocks",
 		`tasks that wait for the answer (default: inside "work", its task)`)
 	cmd.Flags().StringArrayVar(&ask.Options, "option", nil, "the `TEXT` of a suggested answer; may be repeated")
+	cmd.Flags().BoolVar(&ask.Approval, "approval", false, "ask for a yes or a no; a no holds the tasks that wait")
 	return cmd
 }
 
@@ -49,5 +51,5 @@ func (a *app) printQuestion(question client.Task) {
 	for _, option := range metadata.Options {
 		a.println("   • %s", render.Line(option))
 	}
-	a.println("Answer with `taskledger answer %s TEXT`.", question.ID)
+	a.println("Answer with %s.", hint.Answer(question.ID, commands.AsksApproval(question.Labels)))
 }

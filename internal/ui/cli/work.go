@@ -15,6 +15,7 @@ import (
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/fleet/hosts"
 	"github.com/taskledger/taskledger/internal/fleet/worker"
+	"github.com/taskledger/taskledger/internal/hint"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/ui/render"
@@ -221,7 +222,8 @@ func (a *app) printSummary(summary worker.Summary, notices []string, untilDone b
 		return err.WithHint("Clear the way, and start the worker again. It goes on from the saved work.")
 	}
 	if slices.Contains(left.Stuck[0].Labels, commands.QuestionLabel) {
-		return err.WithHint("Answer with `taskledger answer %s TEXT`, and start the worker again.", left.Stuck[0].ID)
+		answer := hint.Answer(left.Stuck[0].ID, commands.AsksApproval(left.Stuck[0].Labels))
+		return err.WithHint("Answer with %s, and start the worker again.", answer)
 	}
 	return err.WithHint("See `taskledger why %s`. "+
 		"Give a held task new attempts with `taskledger update ID --unhold`.", left.Stuck[0].ID)

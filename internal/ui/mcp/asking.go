@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/hint"
 	"github.com/taskledger/taskledger/projections"
 )
 
@@ -36,8 +37,8 @@ func (c *connection) ask(ctx context.Context, ask commands.Ask) (string, error) 
 func (c *connection) asked(question *projections.Row) string {
 	switch {
 	case c.worker == nil:
-		return fmt.Sprintf("Asked as %[1]s. Tell the user, who answers with `taskledger answer %[1]s TEXT`; "+
-			"TaskGet then shows the answer as its result.", question.ID)
+		return fmt.Sprintf("Asked as %s. Tell the user, who answers with %s; TaskGet then shows the answer as its result.",
+			question.ID, hint.Answer(question.ID, commands.AsksApproval(question.Labels)))
 	case question.List == c.worker.List && slices.Contains(question.Blocks, c.worker.Task):
 		return fmt.Sprintf("Asked as %s. Stop now: %s runs again once it is answered.", question.ID, c.worker.Task)
 	}

@@ -51,7 +51,9 @@ func perform(
 	update := commands.Update{ID: id}
 	switch action {
 	case "answer":
-		done, err := c.Answer(ctx, commands.Answer{ID: id, Text: form.Get("text")})
+		done, err := c.Answer(ctx, commands.Answer{
+			ID: id, Text: form.Get("text"), Approve: form.Has("approve"), Reject: form.Has("reject"),
+		})
 		return done.View, err
 	case "redo":
 		return c.Redo(ctx, id, nil)

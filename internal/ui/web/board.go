@@ -49,6 +49,9 @@ type question struct {
 	Options []string
 }
 
+// Approval reports whether the question takes a yes or a no.
+func (q question) Approval() bool { return commands.AsksApproval(q.Task.Labels) }
+
 func questionOf(f *frame, task *projections.View) question {
 	var metadata struct{ Options []string }
 	_ = json.Unmarshal(task.Metadata, &metadata) // without options, the answer is typed

@@ -117,7 +117,7 @@ func (f *frame) Past() bool { return f.Param("at") != "" }
 // CanAct reports whether the page shows the present of a live ledger, to someone who may change it.
 func (f *frame) CanAct() bool { return !f.Past() && !f.Export && f.Role != commands.RoleAuditor }
 
-// CanForce reports whether that person may also end the claims of others.
+// CanForce reports whether that person may also end the claims of others, and answer approvals.
 func (f *frame) CanForce() bool { return f.CanAct() && f.Role != commands.RoleAgent }
 
 // Origin is the slider's first position: just before the list's first event.
