@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/projections"
@@ -110,6 +111,8 @@ type importer struct {
 	markBytes int
 	// numbered says that the source began the list, so that its numbers are kept.
 	numbered bool
+	strays   func() []*projections.Task
+	adopted  map[events.TaskID]bool
 }
 
 // Decide implements Command.
@@ -122,6 +125,7 @@ func (c Import) Decide(d *Draft) error {
 	}
 	im := &importer{Draft: d, before: d.State(), known: d.List(), source: c.Source}
 	im.marked = events.Marked{Source: c.Source, Marks: map[string][]byte{}}
+	im.strays, im.adopted = sync.OnceValue(im.findStrays), map[events.TaskID]bool{}
 	numbering := cmp.Or(im.get(sourceKey(c.Source)), takesNumbers)
 	if im.known.LastTask == 0 {
 		numbering = keepsNumbers

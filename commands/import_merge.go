@@ -53,7 +53,7 @@ func (im *importer) merge(item *Item) (err error) {
 		m.record("stand-in", "")
 	}
 	if err == nil {
-		m.refill = item.Whole && m.task().Subject == placeholderSubject && m.task().Status.Open()
+		m.refill = item.Whole && isPlaceholder(m.task())
 		err = m.edit()
 	}
 	if err != nil {
@@ -171,15 +171,6 @@ func valueOf[T any](given *T) (value T) {
 		value = *given
 	}
 	return value
-}
-
-// bring gives the item a task.
-func (m *merger) bring() error {
-	adopted := m.adoptStray()
-	if adopted {
-		return nil
-	}
-	return m.create()
 }
 
 func (m *merger) create() error {

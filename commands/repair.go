@@ -2,7 +2,7 @@ package commands
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/projections"
@@ -24,33 +24,42 @@ func Placeholder() *events.Created {
 	}
 }
 
-// MarkStrays is what a repair records about the creations of a command whose end was lost.
-// If that was an import, nothing else says where its tasks came from, and the next import
-// would bring them all again.
-func MarkStrays(creations []events.Event) *events.Marked {
-	marked := &events.Marked{Marks: map[string][]byte{}}
-	for _, e := range creations {
-		stray := mark{id: e.Task}
-		marked.Marks[strayKey(e.Data.(*events.Created).ExternalID)+e.Task.String()] = []byte(stray.encode())
+// findStrays gives the tasks that an import may have made, though no mark says so: those of a command
+// whose end was lost, and the placeholders. Without them the next import would bring all again.
+func (im *importer) findStrays() []*projections.Task {
+	strays := slices.Collect(im.known.Strays())
+	if len(strays) == 0 {
+		return nil
 	}
-	return marked
+	strays = slices.AppendSeq(strays, im.known.Select(projections.Filter{Label: PlaceholderLabel}, 0, im.Now))
+	marked := map[events.TaskID]bool{}
+	for _, value := range im.known.Marks("") {
+		marked[markedTask(value)] = true
+	}
+	return slices.DeleteFunc(strays, func(task *projections.Task) bool { return marked[task.ID] })
 }
 
-func strayKey(externalID string) string { return fmt.Sprintf("stray %x ", digest(externalID)) }
-
-// adoptStray takes up the task that the item became in an import whose record was lost, and
-// reports whether there is one. What the source said then is unknown, so the ledger's values stay.
-func (m *merger) adoptStray() bool {
-	prefix := strayKey(m.item.ExternalID)
-	for name, value := range m.known.Marks(prefix) {
-		task := m.List().Task(markedTask(value))
-		if task != nil && m.get(prefix+name) != "" && m.item.describes(task) {
-			m.set(prefix+name, "")
-			m.mark = readMark(value)
-			return true
+// bring gives the item a task. Of a stray it is unknown what the source said, so the ledger's values stay.
+func (m *merger) bring() error {
+	strays := m.strays()
+	for _, task := range strays {
+		if !m.adopted[task.ID] && m.item.describes(task) {
+			m.adopted[task.ID], m.mark = true, readMark("")
+			m.id = task.ID
+			return nil
 		}
 	}
-	return false
+	if err := m.create(); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(strays, isPlaceholder); i >= 0 {
+		m.warn("it may be the task that the placeholder %s stands for; if so, delete that", strays[i].ID)
+	}
+	return nil
+}
+
+func isPlaceholder(task *projections.Task) bool {
+	return task.Subject == placeholderSubject && task.Status.Open()
 }
 
 // describes goes by more than the external ID, which another source's task may have too.

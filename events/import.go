@@ -14,7 +14,6 @@ var (
 // Marked ends each command of an import. It records what the source said, so
 // that the next import can tell the source's changes from the ledger's.
 type Marked struct {
-	// Source is empty if a repair wrote the event.
 	Source string `json:"source"`
 	// Marks are digests that only the import command reads. An empty one is
 	// forgotten.
@@ -28,9 +27,6 @@ type Marked struct {
 }
 
 func (m *Marked) String() string {
-	if m.Source == "" {
-		return "marked the tasks of a command that lost its end, so that no import brings them again"
-	}
 	format, _, _ := strings.Cut(m.Source, ":")
 	text := "imported from " + format
 	switch len(m.Warnings) {

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/taskledger/taskledger/events"
@@ -41,6 +42,44 @@ func (l *List) setArriving(ids []events.TaskID, arriving bool) {
 			task := *current
 			task.Arriving = arriving
 			l.put(&task)
+		}
+	}
+}
+
+// Unended is the tasks from First to Last that one command has made.
+type Unended struct {
+	Command     string
+	First, Last events.TaskID
+}
+
+// followCommand keeps Unended up. Forks share the slice, so it is never changed in place.
+func (l *List) followCommand(e *events.Event) {
+	last := len(l.Unended) - 1
+	begun := last >= 0 && l.Unended[last].Command == e.Command
+	switch {
+	case e.Last && begun:
+		l.Unended = slices.Clip(l.Unended[:last])
+	case e.Last || e.Command == "" || e.Type != events.TaskCreated:
+	case begun:
+		l.Unended = append(l.Unended[:last:last], Unended{e.Command, l.Unended[last].First, e.Task})
+	default:
+		l.Unended = append(slices.Clip(l.Unended), Unended{e.Command, e.Task, e.Task})
+	}
+}
+
+// Strays yields the tasks of the commands whose end a repair has lost. An import says
+// only at its end where its tasks came from.
+func (l *List) Strays() iter.Seq[*Task] {
+	return func(yield func(*Task) bool) {
+		for _, made := range l.Unended {
+			for task := range l.tasksAfter(made.First - 1) {
+				if task.ID > made.Last {
+					break
+				}
+				if !yield(task) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -39,6 +39,8 @@ type Header struct {
 	LastTask events.TaskID // the highest ID issued or reserved
 	LastRun  events.RunID
 	Bursts   []Burst
+	// Unended holds the commands that made tasks, and whose last event has not come.
+	Unended []Unended
 }
 
 func newList(name string) *List {
@@ -145,6 +147,7 @@ func (l *List) apply(e *events.Event) (before, after *Task) {
 	}
 	l.moveTo(e.StoredAt())
 	l.noteBurst(e)
+	l.followCommand(e)
 	l.applyRun(e)
 	switch data := e.Data.(type) {
 	case *events.Reserved:

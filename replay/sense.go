@@ -51,6 +51,8 @@ func (s *Sense) Err() error {
 	return s.fault
 }
 
+var live = []projections.Status{projections.Pending, projections.InProgress, projections.Completed}
+
 // objection says why no writer could have appended e to state, or gives "". It leaves out the
 // rules that an import may break, and those that have changed between versions.
 func objection(state *projections.State, e *events.Event) string {
@@ -80,11 +82,16 @@ func objection(state *projections.State, e *events.Event) string {
 	case *events.Completed:
 		return needs(task, projections.Pending, projections.InProgress)
 	case *events.Deleted:
-		return needs(task, projections.Pending, projections.InProgress, projections.Completed)
+		return needs(task, live...)
 	case *events.Reopened:
 		return needs(task, projections.Completed)
+	case *events.Noted:
+		// The result of a claim that has ended is kept even on a deleted task.
+		if data.LostClaim == 0 && data.Refusal == nil {
+			return needs(task, live...)
+		}
 	case *events.Linked:
-		return known(data.Blocker, list.Task(data.Blocker) != nil)
+		return cmp.Or(needs(task, live...), known(data.Blocker, list.Task(data.Blocker) != nil))
 	case *events.Unlinked:
 		return known(data.Blocker, list.Task(data.Blocker) != nil)
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"reflect"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/segmentio/encoding/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
@@ -127,6 +129,10 @@ func Decode(text []byte, into any) error {
 		return commands.TooLarge.Errorf("the request nests more than %d deep", events.MaxDepth).
 			WithHint("Flatten it. Metadata may have %d levels.", events.MaxMetadataDepth)
 	}
+	if tooWide(text) {
+		return commands.TooLarge.Errorf("the request has a list of more than %d objects", maxObjects).
+			WithHint("Split it into several commands, of up to %d events each.", events.MaxEvents)
+	}
 	const hint = "Send one JSON object with the fields that the operation takes."
 	rest, err := json.Parse(text, into, json.DisallowUnknownFields)
 	if err != nil {
@@ -137,4 +143,19 @@ func Decode(text []byte, into any) error {
 		return commands.Invalid.Errorf("the request goes on after its end").WithHint(hint)
 	}
 	return nil
+}
+
+// maxObjects is more than any operation takes. Decoded, an object of two bytes can take hundreds.
+const maxObjects = 10 * events.MaxEvents
+
+func tooWide(text []byte) bool {
+	if bytes.Count(text, []byte("{")) <= maxObjects {
+		return false
+	}
+	for _, member := range gjson.ParseBytes(text).ForEach {
+		if member.IsArray() && member.Get("#").Int() > maxObjects {
+			return true
+		}
+	}
+	return false
 }

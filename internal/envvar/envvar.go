@@ -68,7 +68,7 @@ func Flags() []Name {
 // Held lists the variables that lead a process to its worker's ledger and claim.
 func Held() []Name {
 	return []Name{
-		Task, Claim, ClaimDir, Agent, Dir, Ledger, List, Host,
+		Task, Claim, ClaimDir, Agent, Dir, Ledger, List, Host, Checkpoints,
 		URL, Token, Insecure, NATS, Creds, TLSCA, TLSCert, TLSKey, TLSFirst, Domain,
 	}
 }

@@ -98,9 +98,10 @@ func TestAnInvalidRequestReachesNoLedger(t *testing.T) {
 	}
 }
 
-func TestDeepNestingIsRefusedUnparsed(t *testing.T) {
-	body := `{"agent":"ann","args":` + strings.Repeat("[", 1_000_000)
-	wantError(t, do(new(stub).dispatcher(), "create", body), commands.TooLarge, false)
+func TestADeepOrWideRequestIsRefusedUnparsed(t *testing.T) {
+	for _, args := range []string{strings.Repeat("[", 1_000_000), `{"tasks":[{}` + strings.Repeat(",{}", 300_000) + "]}"} {
+		wantError(t, do(new(stub).dispatcher(), "plan", `{"agent":"ann","args":`+args+"}"), commands.TooLarge, false)
+	}
 }
 
 func TestTheCallerIsAuthorisedBeforeALedgerIsMade(t *testing.T) {

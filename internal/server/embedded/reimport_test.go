@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/taskledger/taskledger/internal/testkit/testbed"
@@ -18,6 +19,21 @@ const (
 	threeTodos = `[{"content":"First","status":"pending"},{"content":"Second","status":"pending"},
 {"content":"Third","status":"pending"}]`
 )
+
+func TestAnImportWarnsOfAPlaceholderThatItCannotPlace(t *testing.T) {
+	t.Parallel()
+	l, file := newLedger(t), filepath.Join(t.TempDir(), "tasks.json")
+	l.check(os.WriteFile(file, []byte(threeIssues), 0o600))
+	testbed.JSON[struct{}](l, l.dir, "import", file)
+	l.stop()
+	l.flip(l.block(1), `"First"`)
+	l.flip(l.block(1), "import.marked")
+	l.repair()
+	warnings := testbed.JSON[struct{ Warnings []string }](l, l.dir, "import", file).Warnings
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "placeholder task_001") {
+		t.Errorf("it warns of %q", warnings)
+	}
+}
 
 func TestAnImportAfterARepairBringsEachTaskOnce(t *testing.T) {
 	for name, c := range map[string]struct {

@@ -59,11 +59,6 @@ func Rebuild(source Source, env Env, write func(events.Record) error) (Result, e
 	if err := b.fillTo(found.last); err != nil {
 		return Result{}, err
 	}
-	for _, creations := range b.unended {
-		if err := b.add(creations[0].List, 0, env.Now, commands.MarkStrays(creations)); err != nil {
-			return Result{}, err
-		}
-	}
 	for _, name := range slices.Sorted(maps.Keys(found.lists)) {
 		issued, list := found.lists[name].issued, b.ledger.State.List(name)
 		if issued.Task > list.LastTask || issued.Run > list.LastRun {
@@ -92,23 +87,6 @@ type builder struct {
 	list    string
 	start   events.Time
 	orphans []taskRef
-	// unended holds the creations of each command whose last event has not come.
-	unended [][]events.Event
-}
-
-// follow keeps unended up.
-func (b *builder) follow(e events.Event) {
-	last := len(b.unended) - 1
-	begun := last >= 0 && b.unended[last][0].Command == e.Command
-	switch {
-	case e.Last && begun:
-		b.unended = b.unended[:last]
-	case e.Last || e.Type != events.TaskCreated:
-	case begun:
-		b.unended[last] = append(b.unended[last], e)
-	default:
-		b.unended = append(b.unended, []events.Event{e})
-	}
 }
 
 func (b *builder) keep(record events.Record) (err error) {
@@ -121,7 +99,6 @@ func (b *builder) keep(record events.Record) (err error) {
 			return err
 		}
 	}
-	b.follow(record.Event)
 	b.ledger.Apply(&record)
 	return b.write(record)
 }
