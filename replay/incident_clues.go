@@ -120,7 +120,7 @@ func (k clerk) mendsUnclaimed() bool {
 	if k.e.Type != events.TaskUpdated || k.task.Status != projections.Pending {
 		return false
 	}
-	return k.e.Time.Sub(k.ledger.State.Agent(k.task.Owner).LastSeen) >= DefaultStalledAfter
+	return k.e.StoredAt().Sub(k.ledger.State.Agent(k.task.Owner).LastSeen) >= DefaultStalledAfter
 }
 
 func forced(data events.Data) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net"
 	"os"
 	"syscall"
 	"time"
@@ -108,6 +109,10 @@ func (f Folder) Obstacle() *OutOfReach {
 	if crashing, ok := errors.AsType[*Crashing](f.checkCrashes(time.Now())); ok {
 		return crashing.OutOfReach()
 	}
+	if f.forbidsListening() {
+		cause := commands.Unavailable.Errorf("no server is running, and none can listen here")
+		return lasting(cause.WithHint("%s Queries work here too.", SandboxHint))
+	}
 	err := f.AsOwner(f.writable)
 	if free, known := disk.Free(string(f)); err == nil && known && free == 0 {
 		err = syscall.ENOSPC
@@ -117,4 +122,18 @@ func (f Folder) Obstacle() *OutOfReach {
 	}
 	obstacle, _ := errors.AsType[*OutOfReach](f.cannotStart(err))
 	return obstacle
+}
+
+// forbidsListening reports whether a sandbox allows neither a port nor the folder's socket.
+func (f Folder) forbidsListening() bool {
+	port, portErr := net.Listen("tcp", "127.0.0.1:0")
+	if portErr == nil {
+		_ = port.Close()
+		return false
+	}
+	socket, socketErr := f.dialSocket()
+	if socketErr == nil {
+		_ = socket.Close()
+	}
+	return errors.Is(socketErr, syscall.EPERM)
 }

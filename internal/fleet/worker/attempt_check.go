@@ -41,6 +41,10 @@ func (a *attempt) check(ctx context.Context, commit string) error {
 	if err == nil {
 		err = a.prove(ctx, commit)
 	}
+	if failure, ok := errors.AsType[*landing.Failure](err); ok && len(a.tree.Aside) > 0 {
+		failure.Why += ". It ran without the ignored files of the task's command, which do not land: " +
+			git.Names(a.tree.Aside) + ". Commit any that it needs with `git add --force`, or have --prepare make them"
+	}
 	return err
 }
 
@@ -81,7 +85,7 @@ func (a *attempt) visit(ctx context.Context, commit string, onTarget bool) error
 	}
 	// Work that is not merged with anything is checked as its command left it.
 	prepared := a.tree.Prepared && a.repository.queue == nil && a.run != nil
-	if err := a.tree.Visit(a.held, commit); err != nil || prepared {
+	if err := a.tree.Visit(a.held, commit); err != nil || prepared && len(a.tree.Aside) == 0 {
 		return err
 	}
 	return a.prepare(ctx, onTarget)

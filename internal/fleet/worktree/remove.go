@@ -69,7 +69,7 @@ func (t *Tree) removeFolder(ctx context.Context, within string) error {
 	}
 	err = os.RemoveAll(gitDir)
 	lock.Release()
-	return errors.Join(err, os.RemoveAll(doomed))
+	return errors.Join(err, os.RemoveAll(doomed), os.RemoveAll(t.asideFolder()))
 }
 
 // checkSpent says what the worktree holds that the commit within does not.

@@ -126,6 +126,8 @@ type record struct {
 	Unprepared []string `json:"unprepared,omitempty"`
 	// Private holds what git ignored after that command, such as a copied .env.
 	Private []string `json:"private,omitempty"`
+	// Aside holds the other ignored paths, while they are kept from a check.
+	Aside []string `json:"aside,omitempty"`
 	// Strays holds the commits that its commands put aside, and that they have been told of.
 	Strays []string `json:"strays,omitempty"`
 	// Conflicted is the time of change that files were given when they were left in conflict.

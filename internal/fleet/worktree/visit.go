@@ -14,7 +14,7 @@ import (
 )
 
 // Visit checks a commit out for a check, in place of the task's branch, which must have
-// been saved. The worktree keeps its ignored files, so builds stay incremental.
+// been saved. Of the ignored files, the worktree keeps those that the prepare command made.
 func (t *Tree) Visit(ctx context.Context, commit string) error {
 	release, err := t.lock(ctx)
 	if err != nil {
@@ -23,11 +23,19 @@ func (t *Tree) Visit(ctx context.Context, commit string) error {
 	defer release()
 	if !t.Visiting() {
 		// A hook, or a person, may have changed something since the work was saved.
-		if err := t.keepChanges(ctx); err != nil {
+		ignored, err := t.keepChanges(ctx)
+		if err != nil {
 			return err
 		}
+		// The visit is recorded with them, so that they come back after a kill too.
+		t.Visited = []string{commit}
+		if err := t.setAside(ignored); err != nil {
+			return err
+		}
+	} else {
+		t.Visited = append(t.Visited, commit)
 	}
-	t.Visited, t.Prepared = append(t.Visited, commit), false
+	t.Prepared = false
 	if err := t.store(); err != nil {
 		return err
 	}
@@ -75,10 +83,13 @@ func (t *Tree) Return(ctx context.Context) error {
 // recoverVisit ends a visit. If a kill cut that short, nobody knows who made the changes
 // that are there now.
 func (t *Tree) recoverVisit(ctx context.Context) error {
-	if err := t.keepChanges(ctx); err != nil {
+	if _, err := t.keepChanges(ctx); err != nil {
 		return err
 	}
 	if err := t.checkOut(ctx, t.Branch); err != nil {
+		return err
+	}
+	if err := t.bringBack(); err != nil {
 		return err
 	}
 	t.Visited, t.Preparing, t.Prepared = nil, false, false
@@ -97,20 +108,20 @@ func (t *Tree) checkOut(ctx context.Context, what ...string) error {
 	return errors.Join(t.updateSubmodules(ctx), os.MkdirAll(t.Dir(), 0o777))
 }
 
-// keepChanges puts out of harm's way all that a checkout would destroy.
-func (t *Tree) keepChanges(ctx context.Context) error {
-	status, err := t.git.Status(ctx)
+// keepChanges puts out of harm's way all that a checkout would destroy, and gives what git ignores.
+func (t *Tree) keepChanges(ctx context.Context) (ignored []string, _ error) {
+	status, err := t.git.Status(ctx, "--ignored=matching")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if status.Branch == "" && !slices.Contains(t.Visited, status.Head) {
 		branch, err := t.keepCommit(ctx, status.Head)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		t.set.Tell(fmt.Sprintf("A commit that is no part of %s was kept on the branch %s.", t.record.Task.ID, branch))
 	}
-	return t.keep(status.Changes)
+	return status.Ignored, t.keep(status.Changes)
 }
 
 // keep moves changed files out of the worktree, to where no commit will take them.

@@ -111,7 +111,7 @@ type service struct {
 	metrics *metrics.Monitor
 	http    *gateway.Server
 	ledgers *live.Ledgers
-	// attached says that the process is a writer or a standby.
+	// attached says that the process can reach a ledger that answers.
 	attached atomic.Bool
 	announce func(cluster.Role)
 }
@@ -127,7 +127,7 @@ func (v *service) changed(role cluster.Role) {
 	if v.metrics != nil {
 		v.metrics.SetRole(role)
 	}
-	v.attached.Store(role == cluster.Writer || role == cluster.Standby)
+	v.attached.Store(role != cluster.Detached && role != cluster.Damaged)
 	if role != cluster.Detached && v.announce != nil {
 		v.announce(role)
 		v.announce = nil
