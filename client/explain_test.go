@@ -62,32 +62,33 @@ func everythingAt(t *testing.T, c *client.Client, at *replay.Point) string {
 }
 
 func TestThePastIsWhatWasServedThen(t *testing.T) {
-	t.Parallel()
-	ctx, dir, seed := t.Context(), testbed.Dir(t), rand.Uint64()
-	t.Log("seed", seed)
-	random, ann := rand.New(rand.NewPCG(seed, 0)), testbed.Client(t, dir, "ann")
-	agents := []*client.Client{ann, ann, testbed.Must(ann.As("bob"))(t), testbed.Must(ann.InList("other"))(t)}
-	served := map[uint64]string{0: everythingAt(t, ann, nil)}
-	for len(served) < 60 {
-		err := meddle(ctx, agents[random.IntN(len(agents))], random)
-		if errors.Is(err, commands.Unavailable) {
-			t.Fatal(err)
-		}
-		if seq := testbed.Must(ann.Head(ctx))(t).Seq; served[seq] == "" {
-			served[seq] = everythingAt(t, ann, nil)
-		}
-	}
-
-	var export bytes.Buffer
-	testbed.Must(ann.Export(ctx, &export))(t)
-	exported := testbed.Must(replay.Open(bytes.NewReader(export.Bytes())))(t)
-	offline := testbed.Must(client.Open(client.Options{Export: exported}))(t)
-	testbed.Kill(dir)
-	for seq, want := range served {
-		for name, c := range map[string]*client.Client{"the server": ann, "the export": offline} {
-			if got := everythingAt(t, c, &replay.Point{Seq: seq}); got != want {
-				t.Fatalf("at %d, %s gives\n%s\nbut it was\n%s", seq, name, got, want)
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		ctx, seed := t.Context(), rand.Uint64()
+		t.Log("seed", seed)
+		random, ann := rand.New(rand.NewPCG(seed, 0)), ledger.Client("ann")
+		agents := []*client.Client{ann, ann, testbed.Must(ann.As("bob"))(t), testbed.Must(ann.InList("other"))(t)}
+		served := map[uint64]string{0: everythingAt(t, ann, nil)}
+		for len(served) < 60 {
+			err := meddle(ctx, agents[random.IntN(len(agents))], random)
+			if errors.Is(err, commands.Unavailable) {
+				t.Fatal(err)
+			}
+			if seq := testbed.Must(ann.Head(ctx))(t).Seq; served[seq] == "" {
+				served[seq] = everythingAt(t, ann, nil)
 			}
 		}
-	}
+
+		var export bytes.Buffer
+		testbed.Must(ann.Export(ctx, &export))(t)
+		exported := testbed.Must(replay.Open(bytes.NewReader(export.Bytes())))(t)
+		offline := testbed.Must(client.Open(client.Options{Export: exported}))(t)
+		ledger.Crash()
+		for seq, want := range served {
+			for name, c := range map[string]*client.Client{"the server": ann, "the export": offline} {
+				if got := everythingAt(t, c, &replay.Point{Seq: seq}); got != want {
+					t.Fatalf("at %d, %s gives\n%s\nbut it was\n%s", seq, name, got, want)
+				}
+			}
+		}
+	})
 }

@@ -16,10 +16,8 @@ import (
 	"github.com/taskledger/taskledger/replay"
 )
 
-// oneTask gives ann's client of a ledger with one task, and a way to look at it.
-func oneTask(t *testing.T) (c *client.Client, look func() client.Task) {
-	t.Parallel()
-	c = testbed.Client(t, testbed.Dir(t), "ann")
+// oneTask has c make a task, and gives c and a way to look at the task.
+func oneTask(t *testing.T, c *client.Client) (_ *client.Client, look func() client.Task) {
 	testbed.Must(c.Create(t.Context(), commands.Create{Subject: "a"}))(t)
 	return c, func() client.Task { return testbed.Must(c.Get(t.Context(), replay.Get{ID: "1"}))(t) }
 }
@@ -41,53 +39,59 @@ func workUntil(
 }
 
 func TestAWorkerRenewsItsLeaseThroughARestart(t *testing.T) {
-	c, look := oneTask(t)
-	finish := make(chan struct{})
-	var fresh events.Time
-	workUntil(t, c, client.Worker{Lease: 8 * time.Second}, func() bool {
-		switch task := look(); {
-		case task.Failures > 0:
-			t.Fatal("the claim was lost")
-		case task.Status == projections.InProgress && fresh == 0:
-			testbed.Kill(c.Options().Dir)
-			fresh = look().LeaseExpires
-			if fresh <= task.LeaseExpires {
-				t.Error("the new server did not extend the lease")
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		c, look := oneTask(t, ledger.Client("ann"))
+		finish := make(chan struct{})
+		var fresh events.Time
+		workUntil(t, c, client.Worker{Lease: 8 * time.Second}, func() bool {
+			switch task := look(); {
+			case task.Failures > 0:
+				t.Fatal("the claim was lost")
+			case task.Status == projections.InProgress && fresh == 0:
+				ledger.Crash()
+				fresh = look().LeaseExpires
+				if fresh <= task.LeaseExpires {
+					t.Error("the new server did not extend the lease")
+				}
+			case task.LeaseExpires > fresh:
+				close(finish)
+				return true
 			}
-		case task.LeaseExpires > fresh:
-			close(finish)
-			return true
+			return false
+		}, func(context.Context, commands.Claimed) (string, error) {
+			<-finish
+			return "done", nil
+		})
+		if task := look(); task.Result != "done" {
+			t.Fatalf("got %+v", task)
 		}
-		return false
-	}, func(context.Context, commands.Claimed) (string, error) {
-		<-finish
-		return "done", nil
 	})
-	if task := look(); task.Result != "done" {
-		t.Fatalf("got %+v", task)
-	}
 }
 
 func TestAWorkerStopsWhenItsClaimIsLost(t *testing.T) {
-	c, look := oneTask(t)
-	bob := testbed.Client(t, c.Options().Dir, "bob")
-	var cause error
-	workUntil(t, c, client.Worker{Lease: 4 * time.Second}, func() bool { return len(look().Notes) > 0 },
-		func(ctx context.Context, task commands.Claimed) (string, error) {
-			takeOver := commands.Update{ID: task.Ref(), Owner: new("bob"), Authority: commands.Authority{Force: true}}
-			_, err := bob.Update(t.Context(), takeOver)
-			<-ctx.Done()
-			cause = context.Cause(ctx)
-			return "too late", err
-		})
-	task := look()
-	if !errors.Is(cause, commands.ClaimLost) || task.Owner != "bob" || task.Notes[0].Text != "too late" {
-		t.Fatalf("got %v and %+v", cause, task)
-	}
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		c, look := oneTask(t, ledger.Client("ann"))
+		bob := ledger.Client("bob")
+		var cause error
+		workUntil(t, c, client.Worker{Lease: 4 * time.Second}, func() bool { return len(look().Notes) > 0 },
+			func(ctx context.Context, task commands.Claimed) (string, error) {
+				takeOver := commands.Update{ID: task.Ref(), Owner: new("bob")}
+				takeOver.Force = true
+				_, err := bob.Update(t.Context(), takeOver)
+				<-ctx.Done()
+				cause = context.Cause(ctx)
+				return "too late", err
+			})
+		task := look()
+		if !errors.Is(cause, commands.ClaimLost) || task.Owner != "bob" || task.Notes[0].Text != "too late" {
+			t.Fatalf("got %v and %+v", cause, task)
+		}
+	})
 }
 
 func TestKeepGivesUpWhenTheLedgerIsGone(t *testing.T) {
-	c, _ := oneTask(t)
+	t.Parallel()
+	c, _ := oneTask(t, testbed.Client(t, testbed.Dir(t), "ann"))
 	const lease = time.Second
 	task := testbed.Must(c.Claim(t.Context(), commands.Claim{Terms: commands.Terms{Lease: events.Duration(lease)}}))(t)
 	if err := errors.Join(c.Shutdown(t.Context()), os.RemoveAll(c.Options().Dir)); err != nil {
@@ -102,40 +106,47 @@ func TestKeepGivesUpWhenTheLedgerIsGone(t *testing.T) {
 }
 
 func TestAFailingTaskIsHeldAfterItsLastAttempt(t *testing.T) {
-	c, look := oneTask(t)
-	workUntil(t, c, client.Worker{Attempts: 2, Backoff: time.Millisecond}, func() bool { return look().Held },
-		func(context.Context, commands.Claimed) (string, error) {
-			return "", errors.New("no disk" + strings.Repeat(".", 2*events.MaxText))
-		})
-	if task := look(); task.Failures != 2 || len(task.Notes) != 2 || !strings.Contains(task.Notes[1].Text, "no disk") {
-		t.Fatalf("got %d failures and %d notes", task.Failures, len(task.Notes))
-	}
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		c, look := oneTask(t, ledger.Client("ann"))
+		workUntil(t, c, client.Worker{Attempts: 2, Backoff: time.Millisecond}, func() bool { return look().Held },
+			func(context.Context, commands.Claimed) (string, error) {
+				return "", errors.New("no disk" + strings.Repeat(".", 2*events.MaxText))
+			})
+		task := look()
+		if task.Failures != 2 || len(task.Notes) != 2 || !strings.Contains(task.Notes[1].Text, "no disk") {
+			t.Fatalf("got %d failures and %d notes", task.Failures, len(task.Notes))
+		}
+	})
 }
 
 func TestAHandlerThatAddsASubtaskHasNotFailed(t *testing.T) {
-	c, look := oneTask(t)
-	workUntil(t, c, client.Worker{Attempts: 1}, func() bool { return !look().Status.Open() || look().Held },
-		func(ctx context.Context, task commands.Claimed) (_ string, err error) {
-			if task.ID == 1 && task.Attempt == 1 {
-				_, err = c.Create(ctx, commands.Create{Subject: "part", Parent: "1"})
-			}
-			return "", err
-		})
-	if task := look(); task.Failures != 0 || len(task.Children) != 1 {
-		t.Fatalf("got %+v", task)
-	}
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		c, look := oneTask(t, ledger.Client("ann"))
+		workUntil(t, c, client.Worker{Attempts: 1}, func() bool { return !look().Status.Open() || look().Held },
+			func(ctx context.Context, task commands.Claimed) (_ string, err error) {
+				if task.ID == 1 && task.Attempt == 1 {
+					_, err = c.Create(ctx, commands.Create{Subject: "part", Parent: "1"})
+				}
+				return "", err
+			})
+		if task := look(); task.Failures != 0 || len(task.Children) != 1 {
+			t.Fatalf("got %+v", task)
+		}
+	})
 }
 
 func TestAnInterruptedWorkerGivesItsTaskBack(t *testing.T) {
-	c, look := oneTask(t)
-	working := make(chan struct{}, 1)
-	workUntil(t, c, client.Worker{}, func() bool { return len(working) > 0 },
-		func(ctx context.Context, _ commands.Claimed) (string, error) {
-			working <- struct{}{}
-			<-ctx.Done()
-			return "", ctx.Err()
-		})
-	if task := look(); !task.Ready || task.Owner != "" || task.Failures != 0 {
-		t.Fatalf("got %+v", task)
-	}
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		c, look := oneTask(t, ledger.Client("ann"))
+		working := make(chan struct{}, 1)
+		workUntil(t, c, client.Worker{}, func() bool { return len(working) > 0 },
+			func(ctx context.Context, _ commands.Claimed) (string, error) {
+				working <- struct{}{}
+				<-ctx.Done()
+				return "", ctx.Err()
+			})
+		if task := look(); !task.Ready || task.Owner != "" || task.Failures != 0 {
+			t.Fatalf("got %+v", task)
+		}
+	})
 }

@@ -21,83 +21,83 @@ var kills = flag.Int("kills", 8, "how often TestSIGKILL kills the server")
 // TestSIGKILLLosesAndDoublesNothing kills the server again and again under
 // writers and a watcher, and compares the log with what was acknowledged.
 func TestSIGKILLLosesAndDoublesNothing(t *testing.T) {
-	t.Parallel()
-	dir := testbed.Dir(t)
-	auditor := testbed.Client(t, dir, "auditor")
-	writing, stop := context.WithCancel(t.Context())
-	var mu sync.Mutex
-	acknowledged := map[string]bool{}
-	progress := make(chan struct{}, 1)
-	ack := func(facts ...string) {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, fact := range facts {
-			if acknowledged[fact] {
-				t.Errorf("acknowledged twice: %s", fact)
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		auditor := ledger.Client("auditor")
+		writing, stop := context.WithCancel(t.Context())
+		var mu sync.Mutex
+		acknowledged := map[string]bool{}
+		progress := make(chan struct{}, 1)
+		ack := func(facts ...string) {
+			mu.Lock()
+			defer mu.Unlock()
+			for _, fact := range facts {
+				if acknowledged[fact] {
+					t.Errorf("acknowledged twice: %s", fact)
+				}
+				acknowledged[fact] = true
 			}
-			acknowledged[fact] = true
+			select {
+			case progress <- struct{}{}:
+			default:
+			}
 		}
-		select {
-		case progress <- struct{}{}:
-		default:
+		var writers sync.WaitGroup
+		for n := range 16 {
+			c := ledger.Client(fmt.Sprint("agent", n))
+			writers.Go(func() {
+				for writing.Err() == nil {
+					if err := oneRound(t.Context(), c, ack); err != nil {
+						t.Error(err)
+						stop()
+					}
+				}
+			})
 		}
-	}
-	var writers sync.WaitGroup
-	for n := range 16 {
-		c := testbed.Client(t, dir, fmt.Sprint("agent", n))
-		writers.Go(func() {
-			for writing.Err() == nil {
-				if err := oneRound(t.Context(), c, ack); err != nil {
-					t.Error(err)
-					stop()
+		watched := make(chan events.Head, 1<<20)
+		go func() {
+			for record, err := range auditor.Watch(t.Context(), client.Watch{From: 1}) {
+				if err == nil {
+					watched <- record.Head()
 				}
 			}
-		})
-	}
-	watched := make(chan events.Head, 1<<20)
-	go func() {
-		for record, err := range auditor.Watch(t.Context(), client.Watch{From: 1}) {
-			if err == nil {
-				watched <- record.Head()
+		}()
+
+		random := rand.New(rand.NewPCG(1, 2))
+		for killed := 0; killed < *kills && writing.Err() == nil; {
+			for range 1 + random.IntN(60) {
+				select {
+				case <-progress:
+				case <-writing.Done():
+				}
+			}
+			if ledger.Crash() {
+				killed++
 			}
 		}
-	}()
+		stop()
+		writers.Wait()
 
-	random := rand.New(rand.NewPCG(1, 2))
-	for killed := 0; killed < *kills && writing.Err() == nil; {
-		for range 1 + random.IntN(60) {
-			select {
-			case <-progress:
-			case <-writing.Done():
+		stored := 0
+		for record, err := range auditor.History(t.Context(), replay.History{}) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			fact := factOf(record.Type, record.Task, record.Actor)
+			stored++
+			if !acknowledged[fact] {
+				t.Fatalf("event %d was stored twice or never acknowledged: %s", record.Seq, fact)
+			}
+			delete(acknowledged, fact)
+			if seen := <-watched; seen != record.Head() {
+				t.Fatalf("the watcher saw %s in place of %s", seen, record.Head())
 			}
 		}
-		if testbed.Kill(dir) {
-			killed++
+		if len(acknowledged) > 0 {
+			t.Fatalf("acknowledged and lost: %v", acknowledged)
 		}
-	}
-	stop()
-	writers.Wait()
-
-	stored := 0
-	for record, err := range auditor.History(t.Context(), replay.History{}) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		fact := factOf(record.Type, record.Task, record.Actor)
-		stored++
-		if !acknowledged[fact] {
-			t.Fatalf("event %d was stored twice or never acknowledged: %s", record.Seq, fact)
-		}
-		delete(acknowledged, fact)
-		if seen := <-watched; seen != record.Head() {
-			t.Fatalf("the watcher saw %s in place of %s", seen, record.Head())
-		}
-	}
-	if len(acknowledged) > 0 {
-		t.Fatalf("acknowledged and lost: %v", acknowledged)
-	}
-	testbed.Must(auditor.Verify(t.Context(), replay.Verify{}))(t)
-	t.Logf("%d kills, %d events, none lost or doubled", *kills, stored)
+		testbed.Must(auditor.Verify(t.Context(), replay.Verify{}))(t)
+		t.Logf("%d kills, %d events, none lost or doubled", *kills, stored)
+	})
 }
 
 func factOf(eventType events.Type, task events.TaskID, actor string) string {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -43,23 +44,22 @@ func Sweep(root string, report func(format string, args ...any)) {
 		if err := folder.Shutdown(ctx); err != nil {
 			report("end the server of %s: %v", folder, err)
 		}
-		if log, _ := os.ReadFile(folder.Log()); bytes.Contains(log, []byte("DATA RACE")) ||
-			bytes.Contains(log, []byte("panic:")) {
-			report("the server of %s failed:\n%s", folder, log)
-		}
+		reportFailure(folder.Log(), report)
 		return nil
 	})
+}
+
+// reportFailure reports a crash or a race in a server's log.
+func reportFailure(path string, report func(format string, args ...any)) {
+	if log, _ := os.ReadFile(path); regexp.MustCompile("DATA RACE|panic:|panic serving").Match(log) {
+		report("the server with the log %s failed:\n%s", path, log)
+	}
 }
 
 // Client opens the ledger in dir as an agent. It is closed with the test.
 func Client(t testing.TB, dir, agent string) *client.Client {
 	t.Helper()
-	c, err := client.Open(client.Options{Dir: dir, Agent: agent, Timeout: Patience})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(c.Close)
-	return c
+	return Open(t, client.Options{Dir: dir, Agent: agent})
 }
 
 // Command prepares a call of the CLI on the ledger in dir. It is killed with

@@ -45,27 +45,20 @@ func TestTheFiveTaskPlanFromTypeScript(t *testing.T) {
 	if _, err := os.Stat("testdata/typescript/node_modules"); err != nil {
 		testbed.Lacking(t, "`npm ci` in internal/ui/mcp/testdata/typescript")
 	}
-	dir, lead := ledger(t)
-	cmd, like := exec.CommandContext(
-		t.Context(),
-		node,
-		testbed.Must(filepath.Abs("testdata/typescript/plan.js"))(t),
-	), testbed.Command(
-		t,
-		dir,
-	)
-	cmd.Dir, cmd.Env = like.Dir, like.Env
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	if task := get(
-		t,
-		lead,
-		"5",
-	); task.Status != projections.Completed ||
-		!strings.HasPrefix(task.Owner, "typescript@") {
-		t.Fatalf("got %+v", task)
-	}
+	testbed.EachTransport(t, func(t *testing.T, ledger testbed.Ledger) {
+		ann := ledger.Client("ann")
+		way := ann.Options()
+		cmd := exec.CommandContext(t.Context(), node, testbed.Must(filepath.Abs("testdata/typescript/plan.js"))(t))
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(testbed.Command(t, way.Dir).Env, "TASKLEDGER_URL="+way.URL, "TASKLEDGER_TOKEN="+way.Token)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		task := get(t, ann, "5")
+		if task.Status != projections.Completed || !strings.HasPrefix(task.Owner, "typescript@") {
+			t.Fatalf("got %+v", task)
+		}
+	})
 }
 
 func TestTheToolListIsSmallAndCreatesNothing(t *testing.T) {

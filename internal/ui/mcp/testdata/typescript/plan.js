@@ -1,11 +1,17 @@
-// Drives ../plan.json through `taskledger mcp` with the TypeScript SDK's client.
+// Drives ../plan.json with the TypeScript SDK's client, through `taskledger mcp` or else
+// the server at TASKLEDGER_URL.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
 const client = new Client({ name: "typescript", version: "1" });
-await client.connect(new StdioClientTransport({ command: "taskledger", args: ["mcp", "--tools", "all"], env: process.env }));
+const { TASKLEDGER_URL: url, TASKLEDGER_TOKEN: token } = process.env;
+const requestInit = { headers: { Authorization: `Bearer ${token}` } };
+await client.connect(url
+  ? new StreamableHTTPClientTransport(new URL(`${url}/mcp?tools=all`), { requestInit })
+  : new StdioClientTransport({ command: "taskledger", args: ["mcp", "--tools", "all"], env: process.env }));
 try {
   // The SDK checks each tool's schema as it lists them.
   assert.equal((await client.listTools()).tools.length, 17);
