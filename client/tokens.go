@@ -16,7 +16,7 @@ type IssuedToken = api.IssuedToken
 
 // CreateToken makes a token. The default role is commands.RoleAgent.
 func (c *Client) CreateToken(ctx context.Context, name string, role commands.Role) (IssuedToken, error) {
-	name, err := commands.CleanName("token", name)
+	name, err := access.CleanName(name)
 	if err != nil {
 		return IssuedToken{}, err
 	}

@@ -43,6 +43,14 @@ func (s Secret) Names() (ledger, name string, ok bool) {
 	return ledger, name, true
 }
 
+// CleanName checks a token's name. It never quotes a token's text that was given in its place.
+func CleanName(name string) (string, error) {
+	if _, holder, isSecret := Secret(strings.TrimSpace(name)).Names(); isSecret {
+		return "", commands.Invalid.Errorf("that is a token's text, and not its name").WithHint("Its name is %s.", holder)
+	}
+	return commands.CleanName("token", name)
+}
+
 // Hash is all that a ledger keeps of the secret. One round is enough for 130 random bits.
 func (s Secret) Hash() string {
 	sum := sha256.Sum256([]byte(s))

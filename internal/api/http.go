@@ -10,7 +10,8 @@ import (
 const (
 	// VersionHeader tells a reply of the ledger's server from one of a proxy before it.
 	VersionHeader = "Taskledger-Version"
-	// ProgressHeader on a request asks for a status 102 each second, on which it is DONE/TOTAL.
+	// ProgressHeader on a request asks for a line DONE/TOTAL each second before the reply. After one,
+	// the status is 200 whatever the reply says. Interim responses would not pass through every proxy.
 	ProgressHeader = "Taskledger-Progress"
 )
 

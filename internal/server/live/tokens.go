@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/access"
@@ -12,7 +11,7 @@ import (
 )
 
 func createToken(ctx context.Context, scope dispatch.Scope, wanted api.NewToken) (api.IssuedToken, error) {
-	name, err := commands.CleanName("token", wanted.Name)
+	name, err := access.CleanName(wanted.Name)
 	if err == nil {
 		name, err = commands.CleanAgent(name)
 	}
@@ -35,7 +34,10 @@ func createToken(ctx context.Context, scope dispatch.Scope, wanted api.NewToken)
 }
 
 func revokeToken(ctx context.Context, scope dispatch.Scope, named api.TokenName) (api.TokenList, error) {
-	name := strings.ToLower(named.Name)
+	name, err := access.CleanName(named.Name)
+	if err != nil {
+		return api.TokenList{}, err
+	}
 	table, err := engineOf(scope).ChangeTokens(ctx, func(table access.Table) (access.Table, error) {
 		if scope.Retry && table.Find(name) == "" {
 			return table, nil

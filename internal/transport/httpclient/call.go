@@ -1,6 +1,7 @@
 package httpclient
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -8,9 +9,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
-	"net/textproto"
-	"sync/atomic"
 	"time"
 
 	"github.com/taskledger/taskledger/internal/api"
@@ -55,13 +53,6 @@ func (e *exchange) try(ctx context.Context, body []byte) (reply []byte, err erro
 	defer cancel(nil)
 	silence := time.AfterFunc(min(e.patience, time.Until(e.Deadline)), func() { cancel(errSilent) })
 	defer silence.Stop()
-	var progressed atomic.Bool
-	if e.op.Command == nil {
-		ctx = onProgress(ctx, func() {
-			progressed.Store(true)
-			silence.Reset(e.client.timeout)
-		})
-	}
 	request, err := e.client.newRequest(ctx, http.MethodPost, e.op.Name, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -72,14 +63,14 @@ func (e *exchange) try(ctx context.Context, body []byte) (reply []byte, err erro
 	}
 	response, err := e.client.send(request)
 	if err == nil {
-		reply, err = io.ReadAll(response.Body)
+		reply, err = readReply(ctx, response.Body, func() {
+			silence.Reset(e.client.timeout)
+			e.Extend()
+		})
 		_ = response.Body.Close()
 	}
 	if failed, ok := errors.AsType[*net.OpError](err); !ok || failed.Op != "dial" {
 		e.Sent()
-	}
-	if progressed.Load() {
-		e.Extend()
 	}
 	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
 		e.patience *= 2
@@ -88,17 +79,23 @@ func (e *exchange) try(ctx context.Context, body []byte) (reply []byte, err erro
 	return reply, err
 }
 
-// onProgress passes on the server's word that a query is still running.
-func onProgress(ctx context.Context, alive func()) context.Context {
-	report := transport.Progress(ctx)
-	heard := func(_ int, header textproto.MIMEHeader) error {
+// readReply reads a body, and passes on the lines before its reply, which say that a query is still running.
+func readReply(ctx context.Context, body io.Reader, alive func()) ([]byte, error) {
+	lines := bufio.NewReaderSize(body, 1<<10)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return nil, fmt.Errorf("the reply was cut off: %w", err)
+		}
+		if line[0] == '{' {
+			_, _ = lines.Peek(1) // the connection is used again only once its end has been seen
+			return line, nil
+		}
 		alive()
 		var done, total uint64
-		_, err := fmt.Sscanf(header.Get(api.ProgressHeader), "%d/%d", &done, &total)
+		_, err = fmt.Sscanf(string(line), "%d/%d", &done, &total)
 		if err == nil && total > 0 {
-			report(done, total)
+			transport.Progress(ctx)(done, total)
 		}
-		return nil
 	}
-	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: heard})
 }

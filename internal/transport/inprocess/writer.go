@@ -4,7 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/transport"
 )
@@ -39,6 +41,14 @@ func Writer(dispatcher *dispatch.Dispatcher, feeds *Feeds, ledger string) transp
 type writer struct {
 	direct
 	feeds *Feeds
+}
+
+// Call begins nothing for a caller that has gone, such as the next round of a waiting claim.
+func (w writer) Call(ctx context.Context, op *api.Handler, request api.Request, read transport.ReadReply) error {
+	if err := ctx.Err(); err != nil {
+		return commands.AsError(err)
+	}
+	return w.direct.Call(ctx, op, request, read)
 }
 
 func (writer) Live() bool { return true }

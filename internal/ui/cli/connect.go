@@ -11,6 +11,7 @@ import (
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/ui/render"
 )
@@ -57,13 +58,13 @@ To bring the folder's own ledger along, export it first and restore it afterward
 			}
 			folder := local.Find(a.options.Dir, cwd)
 			if forget {
-				err := folder.ForgetRemote()
-				return show(a, connected{Dir: string(folder)}, err, func(connected) {
-					a.println("The folder uses its own ledger again.")
-				})
+				return a.forget(folder, cwd)
 			}
 			var result connected
-			switch {
+			switch _, _, isToken := access.Secret(args[0]).Names(); {
+			case isToken:
+				err = commands.Invalid.Errorf("that is a token, and not a URL").
+					WithHint("Give the server's URL, and the token on standard input.")
 			case local.IsHTTP(args[0]):
 				result, err = a.connectTeam(cmd.Context(), folder, cwd, args[0], share)
 			case share:
@@ -81,6 +82,23 @@ To bring the folder's own ledger along, export it first and restore it afterward
 	cmd.Flags().BoolVar(&forget, "forget", false, "go back to the folder's own ledger")
 	cmd.Flags().BoolVar(&share, "share", false, "also write .taskledger.json, which leads every clone to the server")
 	return cmd
+}
+
+// forget leaves a folder with its own ledger, or with the one that its repository names.
+func (a *app) forget(folder local.Folder, cwd string) error {
+	result, err := connected{Dir: string(folder)}, folder.ForgetRemote()
+	if a.options.Dir == "" && !folder.Listens() {
+		shared, _ := local.SharedTeam(cwd) // the next command says if it cannot be read
+		result.URL = shared.URL
+	}
+	return show(a, result, err, func(connected) {
+		if result.URL == "" {
+			a.println("The folder uses its own ledger again.")
+		} else {
+			a.println("The folder has no token now, but %s still leads to %s. Remove that file to use your own ledger.",
+				local.SharedFile, render.Line(result.URL))
+		}
+	})
 }
 
 func (a *app) connect(ctx context.Context, folder local.Folder, remote local.Remote) (_ connected, err error) {

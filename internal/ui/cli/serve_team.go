@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/taskledger/taskledger/client"
@@ -46,12 +45,9 @@ func takeOver(ctx context.Context, options embedded.Options) error {
 	if err := folder.Make(); err != nil {
 		return err
 	}
-	ready, ended := make(chan struct{}), make(chan error, 1)
-	settle, announce := sync.OnceFunc(func() { close(ready) }), options.Ready
-	options.Ready = func(address local.Address) {
-		announce(address)
-		settle()
-	}
+	ready, ended := make(chan local.Address, 1), make(chan error, 1)
+	announce := options.Ready
+	options.Ready = func(address local.Address) { ready <- address }
 	starting, cancel := context.WithTimeout(ctx, client.DefaultTimeout)
 	defer cancel()
 	err := folder.WithStartLock(starting, func() error {
@@ -60,12 +56,18 @@ func takeOver(ctx context.Context, options embedded.Options) error {
 				return err
 			}
 		}
-		go func() {
-			ended <- embedded.Serve(ctx, options)
-			settle()
-		}()
-		<-ready
-		return folder.MarkListening()
+		go func() { ended <- embedded.Serve(ctx, options) }()
+		select {
+		case err := <-ended:
+			ended <- err
+			return nil
+		case address := <-ready:
+			err := folder.MarkListening()
+			if err == nil {
+				announce(address)
+			}
+			return err
+		}
 	})
 	if err != nil {
 		return err

@@ -30,13 +30,16 @@ func call(w http.ResponseWriter, r *http.Request, h *holder) error {
 	if op.Writes && request.ID == "" {
 		request.ID = uuid.NewString() // the way to a cluster's writer may have to retry
 	}
-	ctx, done := r.Context(), func() {}
+	ctx, done := r.Context(), func() bool { return false }
 	if r.Header.Get(api.ProgressHeader) != "" {
 		ctx, done = tellProgress(ctx, w)
 	}
 	reply, refusal := transport.Relay(ctx, h.transport, op, request)
-	done()
-	answer(w, reply, refusal)
+	if begun := done(); begun {
+		writeLine(w, reply)
+	} else {
+		answer(w, reply, refusal)
+	}
 	return nil
 }
 
@@ -51,20 +54,24 @@ func readRequest(w http.ResponseWriter, r *http.Request) (request api.Request, e
 	} else if err != nil {
 		return request, commands.Unavailable.Errorf("the request did not arrive whole: %v", err).WithHint("Send it again.")
 	}
-	return api.DecodeRequest(body)
+	request, err = api.DecodeRequest(body)
+	if errors.Is(err, commands.Invalid) {
+		err = commands.AsError(err).WithHint(`Send one JSON object in UTF-8, with the operation's fields in "args".`)
+	}
+	return request, err
 }
 
-// tellProgress writes an interim response each second until done is called, so that the caller of
-// a slow query knows that it is being answered.
-func tellProgress(ctx context.Context, w http.ResponseWriter) (_ context.Context, done func()) {
+// tellProgress writes a line each second until done is called, so that the caller of a slow query
+// knows that it is being answered. Done reports whether that has begun the response.
+func tellProgress(ctx context.Context, w http.ResponseWriter) (_ context.Context, done func() bool) {
 	var reached, total atomic.Uint64
 	finished, stopped := make(chan struct{}), make(chan struct{})
 	start := time.AfterFunc(time.Second, func() {
 		defer close(stopped)
-		defer w.Header().Del(api.ProgressHeader)
+		w.Header().Set("X-Accel-Buffering", "no") // nginx would hold the lines back
 		for {
-			w.Header().Set(api.ProgressHeader, fmt.Sprintf("%d/%d", reached.Load(), total.Load()))
-			w.WriteHeader(http.StatusProcessing)
+			writeLine(w, fmt.Appendf(nil, "%d/%d", reached.Load(), total.Load()))
+			_ = http.NewResponseController(w).Flush()
 			select {
 			case <-finished:
 				return
@@ -76,10 +83,12 @@ func tellProgress(ctx context.Context, w http.ResponseWriter) (_ context.Context
 		reached.Store(n)
 		total.Store(of)
 	})
-	return ctx, func() {
+	return ctx, func() bool {
 		close(finished)
-		if unstarted := start.Stop(); !unstarted {
+		begun := !start.Stop()
+		if begun {
 			<-stopped
 		}
+		return begun
 	}
 }

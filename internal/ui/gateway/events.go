@@ -45,7 +45,9 @@ func streamEvents(w http.ResponseWriter, r *http.Request, h *holder) error {
 		s.next = head.Seq + 1
 		_, _ = fmt.Fprintf(w, "id: %d\n\n", head.Seq)
 	}
-	s.run(r.Context(), head)
+	if r.Method != http.MethodHead {
+		s.run(r.Context(), head)
+	}
 	return nil
 }
 
@@ -79,7 +81,13 @@ func (s *stream) run(ctx context.Context, head events.Head) {
 	defer ping.Stop()
 	for err := out.Flush(); err == nil && ctx.Err() == nil; err = out.Flush() {
 		frames, grown := tail.from(s.next)
-		if grown != nil {
+		switch {
+		// What came before the stream is read as it is stored now, since a redaction may have changed it.
+		case s.next <= head.Seq, frames == nil && grown == nil:
+			if frames, err = s.history(ctx); err != nil || len(frames) == 0 {
+				return
+			}
+		case frames == nil:
 			select {
 			case <-grown:
 				frames, _ = tail.from(s.next)
@@ -88,10 +96,6 @@ func (s *stream) run(ctx context.Context, head events.Head) {
 			case <-tail.ended:
 				return
 			case <-ctx.Done():
-				return
-			}
-		} else if frames == nil {
-			if frames, err = s.history(ctx); err != nil {
 				return
 			}
 		}

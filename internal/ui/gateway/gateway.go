@@ -112,7 +112,11 @@ func answer(w http.ResponseWriter, reply []byte, refusal *commands.Error) {
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set("Content-Length", strconv.Itoa(len(reply)+1))
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 	w.WriteHeader(status)
-	_, _ = w.Write(append(reply, '\n')) // it fails when the caller has gone
+	writeLine(w, reply)
+}
+
+func writeLine(w http.ResponseWriter, line []byte) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
+	_, _ = w.Write(append(line, '\n')) // it fails when the caller has gone
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/version"
+	"github.com/taskledger/taskledger/projections"
+	"github.com/taskledger/taskledger/replay"
 )
 
 // The parts of OpenAPI 3.1 that the document uses.
@@ -110,7 +112,7 @@ func describe() (doc document, err error) {
 	}
 	for _, op := range api.Handlers() {
 		request := schemaOf(reflect.TypeFor[api.Request]())
-		request.Properties["args"] = schemaOf(op.Request)
+		request.Properties["args"] = allOptional(schemaOf(op.Request))
 		delete(request.Properties, "credential")
 		request.PropertyOrder = nil
 		reply := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"result": schemaOf(op.Result)}}
@@ -121,6 +123,19 @@ func describe() (doc document, err error) {
 		}}
 	}
 	return doc, err
+}
+
+// allOptional is for arguments, where a field that is left out counts as empty.
+func allOptional(schema *jsonschema.Schema) *jsonschema.Schema {
+	if schema != nil {
+		schema.Required = nil
+		allOptional(schema.Items)
+		allOptional(schema.AdditionalProperties)
+		for _, property := range schema.Properties {
+			allOptional(property)
+		}
+	}
+	return schema
 }
 
 func inJSON(schema *jsonschema.Schema, description string) body {
@@ -141,8 +156,12 @@ func whoMay(op *api.Handler) string {
 func findOwnForms(t reflect.Type, forms map[reflect.Type]*jsonschema.Schema) {
 	is := reflect.PointerTo(t).Implements
 	switch kind := t.Kind(); {
-	case is(reflect.TypeFor[json.Unmarshaler]()):
+	case t == reflect.TypeFor[projections.Ref](), t == reflect.TypeFor[replay.Point]():
+		forms[t] = &jsonschema.Schema{Types: []string{"string", "integer"}}
+	case t == reflect.TypeFor[json.RawMessage]():
 		forms[t] = &jsonschema.Schema{}
+	case is(reflect.TypeFor[json.Unmarshaler]()):
+		forms[t] = &jsonschema.Schema{Type: "object"}
 	case is(reflect.TypeFor[encoding.TextMarshaler]()):
 		forms[t] = &jsonschema.Schema{Type: "string"}
 	case t == reflect.TypeFor[[]byte]():

@@ -96,6 +96,10 @@ func requestOf(call *sdk.CallToolRequest) (context.Context, bool) {
 
 // Serve answers a request, or refuses it before it has written anything.
 func (s *Sessions) Serve(w http.ResponseWriter, r *http.Request) (err error) {
+	if r.ContentLength > maxLine { // the SDK would read that much before it refused
+		return commands.TooLarge.Errorf("the message is longer than the limit of %d MiB", maxLine>>20).
+			WithHint("Split it into several calls.")
+	}
 	id := r.Header.Get(sessionHeader)
 	if id == "" && r.Method != http.MethodPost {
 		return commands.Invalid.Errorf("this is an MCP server, and the request has no session").

@@ -26,7 +26,10 @@ function report(source, trouble) {
   part("notice").hidden = !reason;
 }
 
-const unreachable = "the dashboard is not answering. Is taskledger ui still running?";
+const signedIn = Boolean(document.getElementById("signout"));
+const unreachable = signedIn
+  ? "the server is not answering. Trying again…"
+  : "the dashboard is not answering. Is taskledger ui still running?";
 const restarted = "taskledger ui was started again. Open the new address that it printed.";
 
 let wanted = false;
@@ -66,7 +69,7 @@ async function load() {
     const response = await fetch(url);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     const page = fresh.getElementById("page");
-    if (response.status === 401) return report("fetch", "You are signed out. Reload the page to sign in again.");
+    if (response.status === 401) return report("fetch", "you are signed out. Reload the page to sign in again.");
     if (response.status === 403) return report("fetch", restarted);
     if (response.status >= 500 || !page) return report("fetch", (fresh.getElementById("failure") ?? fresh.body).textContent ?? "");
     morph(part("page"), page);
@@ -103,7 +106,14 @@ function listen() {
   const url = part("page").dataset.events;
   if (!url || document.hidden) return;
   const source = (stream = new EventSource(url));
-  source.onerror = () => report("stream", source.readyState === EventSource.CLOSED ? restarted : unreachable);
+  source.onerror = () => {
+    const refused = source.readyState === EventSource.CLOSED;
+    report("stream", refused && !signedIn ? restarted : unreachable);
+    if (!refused || !signedIn) return;
+    // A browser gives up at any error's status, a proxy's too. A fetch tells whether the sign-in has ended.
+    refresh();
+    setTimeout(listen, 5000);
+  };
   source.onmessage = ({ data }) => {
     if (data === "waiting") return;
     report("stream", data === "lost" ? "the ledger is out of reach. Trying again…" : "");
