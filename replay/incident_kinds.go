@@ -148,6 +148,12 @@ func (in *inquiry) claimLost(task *projections.Task, e *events.Event) Incident {
 func (in *inquiry) forced(task *projections.Task, e *events.Event) Incident {
 	owner := "another agent"
 	switch data := e.Data.(type) {
+	case *events.Unlinked:
+		return in.passedApproval(e, data.Blocker)
+	case *events.Updated:
+		if data.Owner == nil {
+			return in.passedApproval(e, task.ID)
+		}
 	case *events.Released:
 		owner = data.Owner
 	case *events.Completed, *events.Deleted:
@@ -156,6 +162,13 @@ func (in *inquiry) forced(task *projections.Task, e *events.Event) Incident {
 	return Incident{
 		Summary: fmt.Sprintf("%s %s. %s belonged to %s.", e.Actor, Describe(e), title(task), owner),
 		Remedy:  in.remedy("See where the owner's work lies", "why %s", task.ID),
+	}
+}
+
+func (in *inquiry) passedApproval(e *events.Event, approval events.TaskID) Incident {
+	return Incident{
+		Summary: fmt.Sprintf("%s %s. That let work past %s, which asked for approval.", e.Actor, Describe(e), approval),
+		Remedy:  in.remedy("See what was to be approved", "get %s", approval),
 	}
 }
 

@@ -153,6 +153,22 @@ func TestEveryUseOfForceShows(t *testing.T) {
 	}
 }
 
+func TestForcingPastAnApprovalNamesIt(t *testing.T) {
+	gated := func() *ledger {
+		return newLedger(t).do("ann", create("A"), commands.Ask{Text: "Ship?", Approval: true, Blocks: refs("1")})
+	}
+	unlink := commands.Update{ID: "1", RemoveBlockedBy: refs("2"), Authority: byForce}
+	unlabel := commands.Update{ID: "2", RemoveLabels: []string{commands.ApprovalLabel}, Authority: byForce}
+	for _, command := range []commands.Update{unlink, unlabel} {
+		found := ask(gated().do("bob", command), replay.Incidents{}).Incidents
+		i := slices.IndexFunc(found, func(incident replay.Incident) bool { return incident.Kind == replay.Forced })
+		if i < 0 {
+			t.Fatalf("no use of force among %+v", found)
+		}
+		wantWords(t, found[i].Summary, "bob ", "past task_002, which asked for approval")
+	}
+}
+
 func TestADeletionThatLosesWorkIsMendedByARedo(t *testing.T) {
 	l := newLedger(
 		t,
