@@ -101,9 +101,8 @@ func TestNoneReadySaysWhy(t *testing.T) {
 	} {
 		given(t, c.facts...).when("ann", commands.Claim{Label: "db"}).refused(commands.NoneReady, c.why, c.hint)
 	}
-	given(
-		t,
-	).when("ann", commands.Ask{Text: "Go?"}).
+	given(t).
+		when("ann", commands.Ask{Text: "Go?"}).
 		when("ann", commands.Claim{}).
 		refused(commands.NoneReady, "1 waiting for an answer", "answer task_001")
 }

@@ -104,7 +104,8 @@ func TestOnlyForceGetsPastAnApproval(t *testing.T) {
 	} {
 		s := behindApproval(t).when("ann", update).refused(commands.Blocked, "force")
 		update.Force = true
-		if data, _ := events.Marshal(s.when("ann", update).ok().last.Events[0].Data); !bytes.Contains(data, []byte("forced")) {
+		data, _ := events.Marshal(s.when("ann", update).ok().last.Events[0].Data)
+		if !bytes.Contains(data, []byte("forced")) {
 			t.Errorf("the force is not recorded in %s", data)
 		}
 	}

@@ -182,7 +182,8 @@ func checkUsage(given *events.Usage) (*events.Usage, error) {
 	usage := *given
 	usage.Session = check.line("session", usage.Session, events.MaxName)
 	usage.Resume = check.line("resume line", usage.Resume, 3*maxPath)
-	tokensFit := min(usage.InputTokens, usage.OutputTokens) >= 0 && max(usage.InputTokens, usage.OutputTokens) <= maxUsage
+	tokensFit := min(usage.InputTokens, usage.OutputTokens) >= 0 &&
+		max(usage.InputTokens, usage.OutputTokens) <= maxUsage
 	if costFits := usage.CostUSD >= 0 && usage.CostUSD <= maxUsage; !tokensFit || !costFits {
 		check.fail(Invalid.Errorf("a run's usage is negative or beyond belief").
 			WithHint("Give zero for what is not known."))

@@ -80,9 +80,8 @@ func TestABadScheduleNamesTheFieldAtFault(t *testing.T) {
 	} {
 		given(t).when("ann", commands.Schedule{Cron: line, Prompt: "p"}).refused(commands.Invalid, fault)
 	}
-	given(
-		t,
-	).when("ann", commands.Schedule{Cron: "@daily", Zone: "Mars/Base", Prompt: "p"}).
+	given(t).
+		when("ann", commands.Schedule{Cron: "@daily", Zone: "Mars/Base", Prompt: "p"}).
 		refused(commands.Invalid, "zone")
 }
 

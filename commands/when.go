@@ -37,7 +37,8 @@ func (w *When) UnmarshalText(text []byte) error {
 		return err
 	}
 	if err != nil && w.After.UnmarshalText(text) != nil {
-		return fmt.Errorf("%q is neither a time like 2027-01-02T10:00:00Z nor a delay like 2h, of up to 100 years", string(text))
+		return fmt.Errorf("%q is neither a time like 2027-01-02T10:00:00Z nor a delay like 2h, of up to 100 years",
+			string(text))
 	}
 	return nil
 }

@@ -165,7 +165,8 @@ func (l *List) applyRun(e *events.Event) {
 		change(data.Run, func(run *Run) { run.StoppedBy = e.Actor })
 	case *events.Ended:
 		change(data.Run, func(run *Run) {
-			run.Status, run.ExitCode, run.OutputSize, run.EndedAt = data.Status, data.ExitCode, data.OutputSize, e.StoredAt()
+			run.Status, run.ExitCode, run.OutputSize = data.Status, data.ExitCode, data.OutputSize
+			run.EndedAt = e.StoredAt()
 			run.PID, run.Usage = cmp.Or(data.PID, run.PID), data.Usage
 		})
 	}

@@ -53,9 +53,8 @@ func hold(held bool) commands.Update {
 var byForce = commands.Authority{Force: true}
 
 func TestAHealthyLedgerHasNoIncidents(t *testing.T) {
-	l := newLedger(
-		t,
-	).do("lead", create("Schema"), create("API", "1"), create("Spare"), create("Idea"), create("Its sequel", "4"))
+	l := newLedger(t).
+		do("lead", create("Schema"), create("API", "1"), create("Spare"), create("Idea"), create("Its sequel", "4"))
 	l.do("ann", describe("Draft"), describe("- [ ] tables\n- [ ] indexes"))
 	l.do(
 		"bob",
@@ -107,9 +106,8 @@ func TestSilenceIsAStall(t *testing.T) {
 
 func TestAnImportedClaimGetsItsHour(t *testing.T) {
 	then := morning.Add(-100 * time.Hour)
-	l := newLedger(
-		t,
-	).do("ann", emit{1, &events.Created{Subject: "A"}, then}, emit{1, &events.Claimed{}, then}).
+	l := newLedger(t).
+		do("ann", emit{1, &events.Created{Subject: "A"}, then}, emit{1, &events.Claimed{}, then}).
 		wantIncidents()
 	if found := ask(l.after(time.Hour), replay.Incidents{}); found.Total != 1 || found.Incidents[0].Time != then {
 		t.Errorf("got %+v", found)
@@ -117,9 +115,7 @@ func TestAnImportedClaimGetsItsHour(t *testing.T) {
 }
 
 func TestTheLastAttemptExhaustsATask(t *testing.T) {
-	l := newLedger(
-		t,
-	).do(
+	l := newLedger(t).do(
 		"ann", create("A"), commands.Claim{ID: "1", Terms: commands.Terms{MaxAttempts: 1}},
 		commands.Release{ID: "1", Reason: events.ReasonFailed},
 	)
@@ -135,9 +131,8 @@ func TestEveryUseOfForceShows(t *testing.T) {
 		commands.Release{ID: "1", Authority: byForce}, commands.Complete{ID: "1", Authority: byForce},
 		commands.Update{ID: "1", Owner: new("bob"), Authority: byForce},
 	} {
-		l := newLedger(
-			t,
-		).do("ann", create("A"), commands.Claim{ID: "1"}).
+		l := newLedger(t).
+			do("ann", create("A"), commands.Claim{ID: "1"}).
 			do("bob", command).
 			wantIncidents("forced task_001 3 why task_001")
 		wantWords(t, ask(l, replay.Incidents{}).Incidents[0].Summary, "bob ", "belonged to ann")
@@ -145,9 +140,8 @@ func TestEveryUseOfForceShows(t *testing.T) {
 	for _, command := range []commands.Command{
 		commands.Claim{ID: "1", Force: true}, commands.Release{ID: "1", Authority: byForce},
 	} {
-		newLedger(
-			t,
-		).do("ann", commands.Create{Subject: "A", Owner: "ann"}).
+		newLedger(t).
+			do("ann", commands.Create{Subject: "A", Owner: "ann"}).
 			do("bob", command).
 			wantIncidents("forced task_001 2 why task_001")
 	}
@@ -170,9 +164,7 @@ func TestForcingPastAnApprovalNamesIt(t *testing.T) {
 }
 
 func TestADeletionThatLosesWorkIsMendedByARedo(t *testing.T) {
-	l := newLedger(
-		t,
-	).do(
+	l := newLedger(t).do(
 		"ann", create("A"), create("B", "1"), create("Still blocked", "1", "2"), commands.Claim{ID: "1"},
 		commands.Delete{ID: "1"},
 	)
@@ -216,9 +208,7 @@ func TestAChangedProofShowsUntilItIsPutBack(t *testing.T) {
 }
 
 func TestALostRunIsSettledByItsRealEnd(t *testing.T) {
-	l := newLedger(
-		t,
-	).do(
+	l := newLedger(t).do(
 		"ann", emit{data: &events.Started{Run: 1, Command: []string{"make"}}},
 		emit{data: &events.Ended{Run: 1, Status: events.Lost}},
 	)

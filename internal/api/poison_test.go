@@ -78,7 +78,8 @@ func (s *subject) use(n int) {
 		}
 		made := arguments{Rand: s.random}
 		list := s.ledger.State.List(env.List)
-		if claimed := slices.Collect(list.WithStatus(projections.InProgress)); len(claimed) > 0 && s.random.IntN(3) > 0 {
+		claimed := slices.Collect(list.WithStatus(projections.InProgress))
+		if len(claimed) > 0 && s.random.IntN(3) > 0 {
 			made.task = pick(s.random, claimed)
 		}
 		made.run = list.Run(list.LastRun)
@@ -164,7 +165,8 @@ func (s *subject) checkConfined(command commands.Command, decision commands.Deci
 			stopped, _ := e.Data.(*events.StopRequested)
 			return ended != nil && ended.Run == run.ID || stopped != nil && stopped.Run == run.ID
 		}
-		if run.User != user && (slices.ContainsFunc(decision.Events, ends) || slices.Contains(decision.Renewed, run.Token)) {
+		touched := slices.ContainsFunc(decision.Events, ends) || slices.Contains(decision.Renewed, run.Token)
+		if run.User != user && touched {
 			s.t.Fatalf("%s acts on a run of %q with %#v", user, run.User, command)
 		}
 	}

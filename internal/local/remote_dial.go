@@ -135,7 +135,8 @@ func (r Remote) explain(err error) error {
 	}
 	if !r.TLSFirst && silent(err) {
 		// A frozen node is silent too, so this is worth another try.
-		return fmt.Errorf("NATS at %s sent no greeting (%w); if it has `tls { handshake_first: true }`, add --tls-first",
+		return fmt.Errorf(
+			"NATS at %s sent no greeting (%w); if it has `tls { handshake_first: true }`, add --tls-first",
 			r.Redacted(), err)
 	}
 	return fmt.Errorf("cannot reach NATS at %s: %w", r.Redacted(), err)

@@ -78,7 +78,8 @@ func (f Folder) Team() (Team, error) {
 // can commit has written it, so it gives only where the ledger is, and never how to sign in.
 func SharedTeam(cwd string) (Team, error) {
 	for at := cwd; ; at = filepath.Dir(at) {
-		team, err := readTeam(filepath.Join(at, SharedFile), "Mend it, or write it again with `taskledger connect URL --share`.")
+		team, err := readTeam(filepath.Join(at, SharedFile),
+			"Mend it, or write it again with `taskledger connect URL --share`.")
 		_, noGit := os.Lstat(filepath.Join(at, ".git"))
 		if err != nil || team.URL != "" || noGit == nil || at == filepath.Dir(at) {
 			return Team{URL: team.URL, Ledger: team.Ledger}, err

@@ -73,7 +73,8 @@ func inspect(ctx context.Context, conn *nats.Conn, options Options) (found syste
 	found.domain, found.nodes = account.Domain, nodes
 	// A leaf node that is in no cluster gives its own name as a cluster's.
 	loneLeaf := conn.ConnectedClusterName() == conn.ConnectedServerName()
-	found.streams = natslog.Options{Replicas: options.Replicas, Linked: account.Domain != "" || loneLeaf || nodes.linked()}
+	linked := account.Domain != "" || loneLeaf || nodes.linked()
+	found.streams = natslog.Options{Replicas: options.Replicas, Linked: linked}
 	if !options.mayBeClustered(conn) {
 		found.streams.Replicas = max(options.Replicas, 1)
 	}
@@ -180,7 +181,9 @@ func (m *member) answerIfStandby(msg *nats.Msg) {
 func (m *member) checkup(ctx context.Context, _ dispatch.Scope, _ api.CheckSystem) ([]api.Check, error) {
 	checks, err := Inspect(ctx, m.conn, m.options)
 	err = dispatch.Retryable(err)
-	named := slices.ContainsFunc(checks, func(c api.Check) bool { return c.Name == roomCheck && c.Status == api.Problem })
+	named := slices.ContainsFunc(checks, func(c api.Check) bool {
+		return c.Name == roomCheck && c.Status == api.Problem
+	})
 	if refusal, full := errors.AsType[*commands.Error](m.leader.refusal()); full && !named {
 		checks = append(checks, api.Problem.Check(roomCheck, refusal.Message, refusal.Hint))
 	}

@@ -24,7 +24,8 @@ func startApart(t *testing.T, hubDomain string) (s hubAndLeaf, join func()) {
 	t.Parallel()
 	s.link = testcluster.FreeAddress()
 	s.hub = startTheirs(t, hubDomain)
-	s.leaf = startTheirs(t, "domain: leaf", fmt.Sprintf(`leafnodes {reconnect: 1, remotes: [{url: "nats://%s"}]}`, s.link))
+	s.leaf = startTheirs(t, "domain: leaf",
+		fmt.Sprintf(`leafnodes {reconnect: 1, remotes: [{url: "nats://%s"}]}`, s.link))
 	return s, func() {
 		s.hub.restart(hubDomain, fmt.Sprintf("leafnodes {listen: %q}", s.link))
 		s.leaf.says(s.leaf.server, "JetStream using domains")

@@ -54,7 +54,8 @@ func account(limits string) string {
 func (s theirs) run(args ...string) *testcluster.Process {
 	s.Helper()
 	dir := s.TempDir()
-	p := testcluster.Program(dir, slices.Concat([]string{"taskledger"}, args, []string{"--nats", s.Listen, "--dir", dir}))
+	command := slices.Concat([]string{"taskledger"}, args, []string{"--nats", s.Listen, "--dir", dir})
+	p := testcluster.Program(dir, command)
 	s.Cleanup(p.Kill)
 	check(s.T, p.Start())
 	return p

@@ -195,7 +195,8 @@ func (m *member) become(ctx context.Context, role Role, why error) {
 		why = errors.New("not connected to NATS")
 	}
 	if errors.Is(why, storage.ErrLimit) {
-		m.log.Warn("role changed", "role", role, "error", commands.AsError(why).Message, "hint", commands.AsError(why).Hint)
+		cause := commands.AsError(why)
+		m.log.Warn("role changed", "role", role, "error", cause.Message, "hint", cause.Hint)
 	} else if why != nil {
 		m.log.Warn("role changed", "role", role, "error", why)
 	} else {

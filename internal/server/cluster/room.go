@@ -24,7 +24,8 @@ func checkRoom(info *jetstream.StreamInfo, account *jetstream.AccountInfo, all n
 	checks = append(checks, checkServerRoom(all)...)
 	if size := info.Config.MaxMsgSize; size > 0 && size < events.MaxRequest {
 		checks = append(checks, api.Warning.Check(roomCheck,
-			fmt.Sprintf("the stream %s has a max_msg_size of %d bytes, so larger events are refused", info.Config.Name, size),
+			fmt.Sprintf("the stream %s has a max_msg_size of %d bytes, so larger events are refused",
+				info.Config.Name, size),
 			"Run `nats stream edit "+info.Config.Name+" --max-msg-size=-1`."))
 	}
 	return checks

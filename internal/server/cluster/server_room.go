@@ -23,7 +23,9 @@ const (
 )
 
 func (n node) room() natslog.Room {
-	room := natslog.Room{Limit: natslog.ServerLimit, Used: n.JetStream.Stats.Storage, Size: n.JetStream.Config.MaxStorage}
+	room := natslog.Room{
+		Limit: natslog.ServerLimit, Used: n.JetStream.Stats.Storage, Size: n.JetStream.Config.MaxStorage,
+	}
 	if n.JetStream.Meta.Size > 1 {
 		room.Size -= min(room.Size/10, serverReserve)
 	}

@@ -40,7 +40,8 @@ func (e *Engine) Verify(ctx context.Context, progress func(done, total uint64)) 
 		return Replayed{}, err
 	}
 	if !savedRight || !servedRight {
-		e.options.Log.Warn("a cache differs from a full replay", "snapshotRight", savedRight, "memoryRight", servedRight)
+		e.options.Log.Warn("a cache differs from a full replay",
+			"snapshotRight", savedRight, "memoryRight", servedRight)
 		err = e.Between(ctx, func() error { return e.rebuild(context.WithoutCancel(ctx), !servedRight) })
 	}
 	return Replayed{Foreign: foreign, Rebuilt: !savedRight || !servedRight}, err

@@ -67,7 +67,8 @@ func (m *Monitor) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	role, engines, _ := m.state()
 	var p page
 	p.begin("role", "gauge", "1 for what this process does now.")
-	for _, each := range []cluster.Role{cluster.Writer, cluster.Standby, cluster.Full, cluster.Detached, cluster.Damaged} {
+	roles := []cluster.Role{cluster.Writer, cluster.Standby, cluster.Full, cluster.Detached, cluster.Damaged}
+	for _, each := range roles {
 		p.sample("{role=%q} %d", each, map[cluster.Role]int{role: 1}[each])
 	}
 	m.requests(&p)

@@ -33,7 +33,9 @@ type rawRecord struct {
 }
 
 func (r rawRecord) message() storage.Message {
-	return storage.Message{Position: r.position, MeantFor: r.field("\r\n" + storage.PositionHeader + ": "), Data: r.data}
+	return storage.Message{
+		Position: r.position, MeantFor: r.field("\r\n" + storage.PositionHeader + ": "), Data: r.data,
+	}
 }
 
 // field gives the rest of the header line that begins with prefix.

@@ -64,7 +64,8 @@ func (e *External) send(ctx context.Context, after uint64, messages []*nats.Msg)
 			at, messages = at+uint64(n), messages[n:]
 		case n > 1 && code == errCodeBatchTooLarge:
 			e.maxBatch, most = n/2, n/2
-		case n > 1 && (code == errCodeBatchIncomplete || code == errCodeTooManyBatches || code == errCodeMessageTooLarge):
+		case n > 1 &&
+			(code == errCodeBatchIncomplete || code == errCodeTooManyBatches || code == errCodeMessageTooLarge):
 			most = 1 // single messages have fewer headers, and each gets its own answer
 		default:
 			return e.refused(ctx, after, at > after || n > 1, nameLimit(e.name, err))

@@ -32,7 +32,9 @@ var (
 )
 
 func streamLimit(stream string) Limit {
-	return Limit{"the max_bytes of the stream " + stream, "Raise it with `nats stream edit " + stream + " --max-bytes`."}
+	return Limit{
+		"the max_bytes of the stream " + stream, "Raise it with `nats stream edit " + stream + " --max-bytes`.",
+	}
 }
 
 // Room is how much of a limit is used, in the bytes of one replica.

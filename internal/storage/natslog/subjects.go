@@ -94,7 +94,8 @@ func checkUnheard(ctx context.Context, js jetstream.JetStream, name, subject str
 }
 
 func errAnotherStream(name string) error {
-	return commands.Invalid.Errorf("another stream answers on the subjects of %s, as one beyond a leaf link does", name).
+	return commands.Invalid.
+		Errorf("another stream answers on the subjects of %s, as one beyond a leaf link does", name).
 		WithHint("To serve the ledger that is there, give its JetStream domain with --domain, or its server with " +
 			"--nats. If both sides have this stream, export what you need and remove one.")
 }

@@ -26,7 +26,8 @@ type subscription struct {
 func (f *Feeds) Publish(ledger string, records []events.Record) {
 	for feed, wanted := range f.subscribers.Range {
 		for i := range records {
-			if wanted == (subscription{ledger, transport.AnyEvent}) || wanted == (subscription{ledger, records[i].Type}) {
+			if wanted == (subscription{ledger, transport.AnyEvent}) ||
+				wanted == (subscription{ledger, records[i].Type}) {
 				feed.(*transport.Queue).Offer(records[i].Raw)
 			}
 		}

@@ -22,7 +22,9 @@ import (
 
 // connectTeam saves a team's server in the folder, and with share in the repository too.
 func (a *app) connectTeam(ctx context.Context, folder local.Folder, cwd, url string, share bool) (connected, error) {
-	team := local.Team{URL: local.CleanURL(url), Ledger: cmp.Or(a.options.Ledger, api.DefaultLedger), Insecure: a.options.Insecure}
+	team := local.Team{
+		URL: local.CleanURL(url), Ledger: cmp.Or(a.options.Ledger, api.DefaultLedger), Insecure: a.options.Insecure,
+	}
 	if err := team.Check(); err != nil {
 		return connected{}, err
 	}

@@ -36,7 +36,8 @@ func (a *app) addGlobals(root *cobra.Command) {
 		"client certificate `FILE`, for a NATS system that asks for one")
 	flags.StringVar(&a.options.TLSKey, "tls-key", "", "the client certificate's key `FILE`")
 	flags.BoolVar(&a.options.TLSFirst, "tls-first", false, "begin with TLS, for a NATS system with handshake_first")
-	flags.StringVar(&a.options.Domain, "domain", "", "the ledger is in the JetStream domain `NAME`, as behind a leaf node")
+	flags.StringVar(&a.options.Domain, "domain", "",
+		"the ledger is in the JetStream domain `NAME`, as behind a leaf node")
 	flags.StringVar(&a.options.Ledger, "ledger", "", "the ledger's `NAME` (default main)")
 	flags.StringVar(&a.options.List, "list", "", "the list's `NAME` (default default)")
 	flags.StringVar(&a.options.Agent, "agent", "", "act as `NAME` (default: the OS user)")

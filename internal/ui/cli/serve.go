@@ -71,7 +71,8 @@ The log goes to stderr, as JSON with --json.`,
 	flags.StringVar(&s.http.Address, "listen", "", "serve HTTP at `HOST:PORT`; port 0 picks a free one")
 	flags.StringVar(&s.http.Cert, "https-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&s.http.Key, "https-key", "", "the certificate's key `FILE`")
-	flags.BoolVar(&s.http.BehindProxy, "behind-proxy", false, "listen off loopback without a certificate: a proxy does HTTPS")
+	flags.BoolVar(&s.http.BehindProxy, "behind-proxy", false,
+		"listen off loopback without a certificate: a proxy does HTTPS")
 	flags.Var(duration{&s.idle}, "idle", "leave after this long with no client and no lease (not with --nats)")
 	flags.StringVar(&s.metrics, "metrics", "", "serve /metrics and /healthz at `HOST:PORT`")
 	flags.IntVar(&s.cluster.Replicas, "replicas", 0, "keep `N` copies (default 3 on a NATS cluster, else 1)")

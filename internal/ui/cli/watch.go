@@ -80,7 +80,9 @@ stopped, or begin at the first event. One that is killed may repeat its last eve
 }
 
 // handleEvent prints an event or gives it to the hook, and then moves the place, if one is kept.
-func (a *app) handleEvent(ctx context.Context, record *events.Record, allLists bool, hook []string, kept *place) (err error) {
+func (a *app) handleEvent(
+	ctx context.Context, record *events.Record, allLists bool, hook []string, kept *place,
+) (err error) {
 	if len(hook) > 0 {
 		err = a.runHook(ctx, hook, record)
 	} else {

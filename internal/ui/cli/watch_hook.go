@@ -31,7 +31,8 @@ func (a *app) runHook(ctx context.Context, words []string, record *events.Record
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		a.remark("The command failed on event %d (%s). It runs again in %s.", record.Seq, render.Line(err.Error()), pause)
+		a.remark("The command failed on event %d (%s). It runs again in %s.",
+			record.Seq, render.Line(err.Error()), pause)
 		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}

@@ -110,7 +110,8 @@ func (d *doctor) writer(ctx context.Context) bool {
 	}
 	if status.Ahead > 0 {
 		d.add(api.Warning, "clock",
-			fmt.Sprintf("the ledger has an event dated %s ahead of the writer's clock", phrase.Span(status.Ahead.Std())),
+			fmt.Sprintf("the ledger has an event dated %s ahead of the writer's clock",
+				phrase.Span(status.Ahead.Std())),
 			"If the writer's clock is wrong, set it. If it was wrong then, all goes by the present clock, but a delay "+
 				"that was given then ends late: look at `taskledger list --blocked`.")
 	}

@@ -24,9 +24,11 @@ func TestAMalformedLineIsAnsweredAndEndsNothing(t *testing.T) {
 		has(t, testbed.Must(out.ReadString('\n'))(t), words...)
 	}
 	call := func(tool, args string) string {
-		return `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + args + `}}`
+		return `{"jsonrpc":"2.0","id":2,"method":"tools/call",` +
+			`"params":{"name":"` + tool + `","arguments":` + args + `}}`
 	}
-	exchange("\ufeff"+`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}`, "result")
+	exchange("\ufeff"+`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}`,
+		"result")
 	exchange(call("TaskCreate", `{"subject":"Build"}`), "task_001")
 	exchange(call("TaskUpdate", `{"taskId":"1","status":"in_progress"}`), "task_001")
 

@@ -22,7 +22,10 @@ func (c *connection) scheduleTools() []tool {
 					about:    `Five fields, such as "30 9 * * 1-5", or "@every 2h"`,
 				},
 				{name: "prompt", kind: aString, required: true, about: "The text of each task"},
-				{name: "zone", kind: aString, aliases: []string{"timezone"}, about: "Such as Europe/Berlin; default local"},
+				{
+					name: "zone", kind: aString, aliases: []string{"timezone"},
+					about: "Such as Europe/Berlin; default local",
+				},
 				{name: "recurring", kind: aBoolean, about: "false for the next tick only; default true"},
 				{name: "durable", kind: aBoolean, about: "Has no effect: every schedule outlasts the session"},
 			},
