@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -152,7 +153,8 @@ func TestForcingPastAnApprovalNamesIt(t *testing.T) {
 		return newLedger(t).do("ann", create("A"), commands.Ask{Text: "Ship?", Approval: true, Blocks: refs("1")})
 	}
 	unlink := commands.Update{ID: "1", RemoveBlockedBy: refs("2"), Authority: byForce}
-	unlabel := commands.Update{ID: "2", RemoveLabels: []string{commands.ApprovalLabel}, Authority: byForce}
+	unlabel := commands.Update{ID: "2", Authority: byForce}
+	unlabel.RemoveLabels = []string{commands.ApprovalLabel}
 	for _, command := range []commands.Update{unlink, unlabel} {
 		found := ask(gated().do("bob", command), replay.Incidents{}).Incidents
 		i := slices.IndexFunc(found, func(incident replay.Incident) bool { return incident.Kind == replay.Forced })
