@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +31,7 @@ func (c *Client) Export(ctx context.Context, out io.Writer) (events.Head, error)
 		return events.Head{}, err
 	}
 	var chain events.Chain
+	var redactions events.Redactions
 	lines, report := bufio.NewWriterSize(out, 1<<16), transport.Progress(ctx)
 	all := replay.History{EventFilter: replay.EventFilter{AllLists: true}, Until: &replay.Point{Seq: head.Seq}}
 	for record, err := range c.History(ctx, all) {
@@ -42,7 +44,17 @@ func (c *Client) Export(ctx context.Context, out io.Writer) (events.Head, error)
 		if err != nil {
 			return events.Head{}, commands.AsError(err)
 		}
+		redactions.Add(&record)
 		report(record.Seq, head.Seq)
+	}
+	// The export would hold events from both sides of the redaction.
+	all.Types, all.Cursor, all.Until = []string{string(events.LedgerRedacted)}, head.Seq+1, nil
+	for _, err := range c.History(ctx, all) {
+		return events.Head{}, cmp.Or[error](err, commands.Stale.Errorf("the ledger was redacted during the export").
+			WithHint("Remove what was written, and export it again."))
+	}
+	if err := redactions.Err(); err != nil {
+		return events.Head{}, commands.AsError(err)
 	}
 	if chain.Head != head {
 		damage := &events.Damage{Seq: head.Seq, Reason: "is not the event that was acknowledged"}

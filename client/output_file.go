@@ -138,7 +138,7 @@ func (c *Client) tailOf(ctx context.Context, run *Run, offset, limit int64) (api
 }
 
 func (c *Client) outputDir() string {
-	return filepath.Join(c.options.Dir, "runs", c.options.Ledger, c.options.List)
+	return filepath.Join(local.Folder(c.options.Dir).Runs(c.options.Ledger), c.options.List)
 }
 
 // OutputFile is where a run of this machine has its output. Only this path is

@@ -113,6 +113,10 @@ func (m *merger) takes(field, ledger, source string) bool {
 	if m.refill {
 		m.record(field, ledger)
 	}
+	if m.redacted(field) {
+		m.keepRedacted(field, ledger, source)
+		return false
+	}
 	if m.said(field, source) {
 		return false
 	}
@@ -274,11 +278,23 @@ func (m *merger) metadata(current events.Metadata) events.Metadata {
 // note needs no mark, since a task's notes are never changed.
 func (m *merger) note() {
 	note, task := m.item.Note, m.task()
-	if note == nil || task.Status == projections.Deleted ||
-		slices.ContainsFunc(task.Notes(), func(has projections.Note) bool {
-			return has.Text == note.Text && cmp.Or(note.Time, has.Time) == has.Time &&
-				cmp.Or(note.Actor, has.Actor) == has.Actor
-		}) {
+	if note == nil || task.Status == projections.Deleted {
+		return
+	}
+	redacted := false
+	for _, has := range task.Notes() {
+		if cmp.Or(note.Time, has.Time) != has.Time || cmp.Or(note.Actor, has.Actor) != has.Actor {
+			continue
+		}
+		if has.Text == note.Text {
+			return
+		}
+		redacted = redacted || redactedFrom(has.Text, note.Text)
+	}
+	if redacted {
+		if note.Time == 0 {
+			m.warn("a note is left out, since it may be the one that was redacted here")
+		}
 		return
 	}
 	m.emit(&events.Noted{Text: note.Text, Author: note.Actor}, cmp.Or(note.Time, m.item.At))

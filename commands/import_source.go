@@ -119,7 +119,7 @@ func (p SourceProbe) compare(list *projections.List, source string) (alike int, 
 		m := readMark(list.Mark(taskKey(source, key)))
 		switch task := list.Task(m.id); {
 		case task == nil:
-		case m.said("subject", subject):
+		case m.said("subject", subject), m.redacted("subject") && redactedFrom(task.Subject, subject):
 			alike++
 		case cmp.Or(p.Created[key], task.CreatedAt) != task.CreatedAt:
 			others++

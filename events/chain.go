@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -36,14 +37,15 @@ func (h *Head) UnmarshalText(text []byte) error {
 // Record is an event with its stored bytes. It marshals to JSON as those bytes.
 type Record struct {
 	Event
-	Raw  []byte
-	Hash string // SHA-256 of Raw, in hex
+	Raw []byte
+	// Hash is what the next event's Prev holds: the SHA-256 of Raw in hex, or else Original.
+	Hash string
 }
 
 // Seal makes e the event that follows head. The record is read back from its bytes, so
 // that nothing is stored which a replay could not read, or would read otherwise.
 func Seal(e Event, head Head) (Record, error) {
-	e.Format, e.Type, e.Seq, e.Prev = Format, e.Data.Type(), head.Seq+1, head.Hash
+	e.Format, e.Type, e.Seq, e.Prev, e.Original = Format, e.Data.Type(), head.Seq+1, head.Hash, ""
 	raw, err := Marshal(&e)
 	if err != nil {
 		return Record{}, err
@@ -54,7 +56,7 @@ func Seal(e Event, head Head) (Record, error) {
 // Read decodes and hashes stored bytes. The record keeps raw.
 func Read(raw []byte) (Record, error) {
 	e, err := Decode(raw)
-	return Record{Event: e, Raw: raw, Hash: hash(raw)}, err
+	return Record{Event: e, Raw: raw, Hash: cmp.Or(e.Original, hash(raw))}, err
 }
 
 // Head is the ledger's head once r is its last event.
@@ -92,7 +94,8 @@ func Unreadable(seq uint64, err error) error {
 }
 
 // Chain checks that records follow one another, and groups them into whole
-// commands. The zero Chain starts at the beginning of a ledger.
+// commands. The zero Chain starts at the beginning of a ledger. It takes a replaced
+// event at its word, so a whole check needs Redactions too.
 type Chain struct {
 	// Head is the last event of the last whole command.
 	Head Head

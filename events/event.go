@@ -46,6 +46,8 @@ type Envelope struct {
 	// different request under the same UUID.
 	Request string `json:"request,omitempty"`
 	Prev    string `json:"prev"` // SHA-256 of the previous event's bytes
+	// Original, on an event that a redaction replaced, is the SHA-256 of the bytes that it had at first.
+	Original string `json:"original,omitempty"`
 }
 
 // Event is one immutable fact. It marshals to JSON as it is stored.

@@ -74,6 +74,7 @@ const trailerOpening = `{"head"`
 
 func scanLines(export io.Reader, visit func(record *events.Record, offset int64) error) error {
 	var chain events.Chain
+	var redactions events.Redactions
 	var head *events.Head
 	var start, end int64
 	lines := bufio.NewScanner(export)
@@ -113,6 +114,7 @@ func scanLines(export io.Reader, visit func(record *events.Record, offset int64)
 		if _, err := chain.Add(record); err != nil {
 			return err
 		}
+		redactions.Add(&record)
 		if err := visit(&record, offset); err != nil {
 			return err
 		}
@@ -122,7 +124,7 @@ func scanLines(export io.Reader, visit func(record *events.Record, offset int64)
 	} else if err != nil {
 		return err
 	}
-	return checkEnd(&chain, head)
+	return cmp.Or(checkEnd(&chain, head), redactions.Err())
 }
 
 // nextNames reports whether the next line of text has a hash in it.

@@ -32,8 +32,9 @@ type Ledger struct {
 
 	index index
 	// setbacks holds the seqs of the events before which the clock went backward.
-	setbacks []uint64
-	library  library
+	setbacks   []uint64
+	library    library
+	redactions events.Redactions
 }
 
 // New returns an empty ledger whose events will be found in log.
@@ -69,8 +70,12 @@ func (l *Ledger) Apply(r *events.Record) {
 	}
 	l.State.Apply(&r.Event)
 	l.index.add(r.Seq, next)
+	l.redactions.Add(r)
 	l.Head = r.Head()
 }
+
+// CheckRedactions gives an *events.Damage for a replaced event that no redaction vouches for.
+func (l *Ledger) CheckRedactions() error { return l.redactions.Err() }
 
 // Time is when the last event was stored, by its writer's clock.
 func (l *Ledger) Time() events.Time { return l.timeOf(l.Head.Seq) }
@@ -183,6 +188,9 @@ func (l *Ledger) Encode(enc *gob.Encoder) error {
 	if err := enc.Encode(l.setbacks); err != nil {
 		return err
 	}
+	if err := enc.Encode(l.redactions); err != nil {
+		return err
+	}
 	for i, page := range l.index {
 		if err := enc.Encode(page[:min(indexPage, l.Head.Seq-uint64(i)*indexPage)]); err != nil {
 			return err
@@ -201,6 +209,9 @@ func Decode(dec *gob.Decoder, log Log) (l *Ledger, err error) {
 		return nil, err
 	}
 	if err := dec.Decode(&l.setbacks); err != nil {
+		return nil, err
+	}
+	if err := dec.Decode(&l.redactions); err != nil {
 		return nil, err
 	}
 	for uint64(len(l.index))*indexPage < l.Head.Seq {

@@ -2,7 +2,11 @@ package replay
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 )
 
@@ -12,6 +16,8 @@ type Verify struct {
 	// Head, noted earlier and kept elsewhere, must be part of the chain. Without
 	// it, a ledger that was rewritten from some event on would pass.
 	Head *events.Head `json:"head,omitempty"`
+	// AcceptRedactions lets Head pass although events up to it were redacted later.
+	AcceptRedactions bool `json:"acceptRedactions,omitempty"`
 }
 
 // Verified describes a sound ledger.
@@ -20,6 +26,11 @@ type Verified struct {
 	Events   uint64      `json:"events"`
 	Head     events.Head `json:"head"`
 	Anchored bool        `json:"anchored"`
+	// Redacted lists the events that redactions replaced.
+	Redacted []uint64 `json:"redacted,omitempty"`
+	// AnchoredAfter, once redactions were accepted, is the last event up to the given head that they
+	// replaced. The head proves the events after it. The rest are chained through the redaction's word.
+	AnchoredAfter uint64 `json:"anchoredAfter,omitempty"`
 	// Strangers counts the messages in the stream that no writer put there.
 	Strangers int `json:"strangers,omitempty"`
 	// Rebuilt says that the snapshot or the state in memory differed from a
@@ -44,5 +55,50 @@ func (q Verify) Answer(ctx context.Context, v View) (Verified, error) {
 			}
 		}
 	}
-	return Verified{OK: true, Events: v.Head.Seq, Head: v.Head, Anchored: q.Head != nil}, nil
+	if err := v.CheckRedactions(); err != nil {
+		return Verified{}, err
+	}
+	verified := Verified{
+		OK: true, Events: v.Head.Seq, Head: v.Head, Anchored: q.Head != nil, Redacted: v.redactions.Seqs(),
+	}
+	if q.Head == nil {
+		return verified, nil
+	}
+	later, lastReplaced := v.redactionsSince(q.Head.Seq)
+	if len(later) > 0 && !q.AcceptRedactions {
+		return Verified{}, v.errRedacted(ctx, later)
+	}
+	verified.AnchoredAfter = lastReplaced
+	return verified, nil
+}
+
+// redactionsSince lists the redactions after an event that replaced it or an earlier one.
+func (l *Ledger) redactionsSince(seq uint64) (later []uint64, lastReplaced uint64) {
+	for _, voucher := range l.redactions.Vouchers {
+		for _, replaced := range voucher.Replaced {
+			if replaced.Seq <= seq && seq < voucher.Seq {
+				later, lastReplaced = append(later, voucher.Seq), max(lastReplaced, replaced.Seq)
+			}
+		}
+	}
+	return slices.Compact(later), lastReplaced
+}
+
+func (l *Ledger) errRedacted(ctx context.Context, seqs []uint64) error {
+	var accounts []string
+	for record, err := range l.Log.Read(ctx, seqs) {
+		if err != nil {
+			return err
+		}
+		who, why := record.Actor, "no reason given"
+		if record.User != "" && record.User != who {
+			who += " (user " + record.User + ")"
+		}
+		if data, ok := record.Data.(*events.Redacted); ok && data.Reason != "" {
+			why = fmt.Sprintf("%.200q", data.Reason)
+		}
+		accounts = append(accounts, fmt.Sprintf("by %s at event %d, %s", who, record.Seq, why))
+	}
+	return commands.Stale.Errorf("events up to the given head were redacted after it: %s", strings.Join(accounts, "; ")).
+		WithHint("If that was right, verify again with --accept-redactions, and keep the new head.")
 }

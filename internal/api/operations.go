@@ -123,6 +123,8 @@ var (
 	Verify = read[replay.Verify, replay.Verified]("verify")
 	// Restore is provided by a running writer.
 	Restore = define[RestorePart, RestorePlace](&Handler{Name: "restore", Writes: true, Admin: true})
+	// Redact is provided by the server of a folder.
+	Redact = define[Redaction, Redacted](&Handler{Name: "redact", Writes: true, Admin: true})
 )
 
 // The operations on access tokens, which a running writer provides.

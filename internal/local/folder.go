@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,14 +74,19 @@ func (f Folder) HeadFile(ledger string) string { return f.Path(ledger + ".head")
 // Snapshot is where a ledger's snapshot is kept.
 func (f Folder) Snapshot(ledger string) string { return f.Path(ledger + ".snapshot") }
 
+// Runs is where the output of a ledger's runs on this machine is kept.
+func (f Folder) Runs(ledger string) string { return f.Path("runs", ledger) }
+
 // Log is where a background server writes its log.
 func (f Folder) Log() string { return f.Path("server.log") }
 
-// HasUnfinishedRepair reports whether a repair has built new files for a ledger, and has yet to put
-// them all in place.
+// HasUnfinishedRepair reports whether a repair or a redaction has built new files for a ledger, and
+// has yet to put them all in place.
 func (f Folder) HasUnfinishedRepair(ledger string) bool {
-	built, _ := fs.Glob(os.DirFS(string(f)), "damaged/*/new/"+ledger+".head") // a ledger's name is no pattern
-	return len(built) > 0
+	return slices.ContainsFunc([]string{"damaged", "redacting"}, func(dir string) bool {
+		built, _ := fs.Glob(os.DirFS(string(f)), dir+"/*/new/"+ledger+".head") // a ledger's name is no pattern
+		return len(built) > 0
+	})
 }
 
 // Ledgers names the ledgers that have a head file here.

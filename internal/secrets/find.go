@@ -40,8 +40,10 @@ func Find(text string) []Match {
 }
 
 // Mask gives a text with Redacted in the place of each credential.
-func Mask(text string) string {
-	found := Find(text)
+func Mask(text string) string { return Replace(text, Find(text)) }
+
+// Replace gives a text with Redacted in the place of each match.
+func Replace(text string, found []Match) string {
 	if len(found) == 0 {
 		return text
 	}

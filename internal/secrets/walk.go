@@ -34,6 +34,7 @@ func Walk(e *events.Event, visit func(field Field, text string) string) (changed
 	w.name("command", e.Command)
 	w.name("request", e.Request)
 	w.name("prev", e.Prev)
+	w.name("original", e.Original)
 	w.data(e.Data)
 	return w.changed
 }
@@ -128,6 +129,11 @@ func (w *walker) data(data events.Data) {
 	case *events.Dismissed:
 		for _, incident := range d.Incidents {
 			w.name("incidents", incident.Kind)
+		}
+	case *events.Redacted:
+		w.text("reason", &d.Reason)
+		for _, replaced := range d.Replaced {
+			w.name("replaced", replaced.Hash)
 		}
 	case *events.Repaired:
 		w.name("acknowledged", d.Acknowledged.Hash)

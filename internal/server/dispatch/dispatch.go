@@ -43,6 +43,7 @@ type Dispatcher struct {
 
 	find     Finder
 	provided map[*api.Handler]provider
+	tails    tails
 	// queries has an element for each query that is running.
 	queries chan struct{}
 }

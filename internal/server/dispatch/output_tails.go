@@ -10,9 +10,19 @@ import (
 
 // ProvideTails lets runs' supervisors pass the end of their output to other machines.
 func (d *Dispatcher) ProvideTails() {
-	t := &tails{kept: recent[tailKey, api.Tail]{limit: tailsKept}}
-	Provide(d, api.ShareTail, t.share)
-	Provide(d, api.GetTail, t.get)
+	d.tails.kept.limit = tailsKept
+	Provide(d, api.ShareTail, d.tails.share)
+	Provide(d, api.GetTail, d.tails.get)
+}
+
+// EditTails replaces the output that is kept of a ledger's runs with the copy that edit gives.
+func (d *Dispatcher) EditTails(ledger string, edit func([]byte) []byte) {
+	d.tails.kept.edit(func(key tailKey, tail api.Tail) api.Tail {
+		if key.ledger == ledger {
+			tail.Data = edit(tail.Data)
+		}
+		return tail
+	})
 }
 
 // tails holds the end of the output of the runs that wrote last. It is never

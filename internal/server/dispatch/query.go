@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
@@ -57,6 +58,10 @@ func (d *Dispatcher) query(op *api.Handler, c accepted, to Responder, done func(
 	go func() {
 		ctx, progress := to.QueryStarted()
 		result, err := d.answer(ctx, op, c, progress)
+		// A query whose files a redaction has replaced under it would report damage.
+		if err != nil && op != api.Redact.Handler && c.Target != nil && errors.Is(c.Target.Err(), api.ErrSwitching) {
+			result, err = nil, api.ErrSwitching
+		}
 		<-d.queries
 		done(result, err)
 	}()

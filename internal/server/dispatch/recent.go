@@ -29,3 +29,14 @@ func (r *recent[K, V]) set(key K, value V) {
 	}
 	r.newer[key] = value
 }
+
+// edit replaces each value with what change gives for it.
+func (r *recent[K, V]) edit(change func(K, V) V) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, entries := range []map[K]V{r.newer, r.older} {
+		for key, value := range entries {
+			entries[key] = change(key, value)
+		}
+	}
+}

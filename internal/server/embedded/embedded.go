@@ -89,7 +89,7 @@ func serve(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	bus, err := startNATS(folder.ServerName(), folder.Store(), doors.loopback, options.Log)
+	bus, err := startNATS(folder.ServerName(), folder.Store(), doors.loopback, newLogger(options.Log))
 	if err != nil {
 		return err
 	}
@@ -98,10 +98,7 @@ func serve(ctx context.Context, options Options) error {
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	writers, err := openWriters(ctx, stop, bus, present, ledgers, options)
-	if err != nil {
-		return err
-	}
+	writers := openWriters(ctx, stop, bus, present, ledgers, options)
 	defer writers.close()
 	if _, err := bus.service.Subscribe(local.ShutdownSubject, func(*nats.Msg) { stop(nil) }); err != nil {
 		return err
@@ -185,7 +182,7 @@ func watch(
 			return
 		case <-bus.logger.frozen:
 			stop(fmt.Errorf("NATS could not write: %s", bus.logger.writeError()))
-			bus.storage.Close() // the append would wait in vain
+			bus.streams().JetStream.Conn().Close() // the append would wait in vain
 		case <-ticker.C:
 		}
 		// A CLI call can connect and leave between two looks, so requests are counted too.

@@ -25,7 +25,7 @@ type inspected struct {
 
 // inspect checks the files of the folder's ledgers before NATS can touch them.
 func inspect(folder local.Folder) (map[string]inspected, error) {
-	if err := finishRepairs(folder); err != nil {
+	if err := finishRewrites(folder); err != nil {
 		return nil, err
 	}
 	names := append(folder.Ledgers(), natslog.Ledgers(folder.Store())...)

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,9 +13,11 @@ import (
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/storage/natsfile"
+	"github.com/taskledger/taskledger/internal/storage/natslog"
 	"github.com/taskledger/taskledger/internal/transport/natsbus"
 )
 
@@ -33,11 +36,15 @@ type embeddedNATS struct {
 	storage, service *nats.Conn
 	agentPassword    string
 	logger           *natsLogger
+	store            string
+	js               jetstream.JetStream
+	// successor has the store once that has been reopened, while agents stay connected here.
+	successor atomic.Pointer[embeddedNATS]
 }
 
-func startNATS(name, storeDir string, listen bool, log *slog.Logger) (_ *embeddedNATS, err error) {
+func startNATS(name, storeDir string, listen bool, logger *natsLogger) (_ *embeddedNATS, err error) {
 	streams, agents := natsserver.NewAccount(natsfile.Account), natsserver.NewAccount("AGENTS")
-	writerPassword, n := rand.Text(), &embeddedNATS{agentPassword: rand.Text()}
+	writerPassword, n := rand.Text(), &embeddedNATS{agentPassword: rand.Text(), logger: logger, store: storeDir}
 	n.Server, err = natsserver.NewServer(&natsserver.Options{
 		ServerName: name, Host: loopback, Port: natsserver.RANDOM_PORT, DontListen: !listen, NoSigs: true,
 		// SyncAlways is off because the embedded log fsyncs each group itself.
@@ -62,8 +69,6 @@ func startNATS(name, storeDir string, listen bool, log *slog.Logger) (_ *embedde
 	if err != nil {
 		return nil, err
 	}
-	logger := &natsLogger{log: log.With("from", "nats"), frozen: make(chan struct{})}
-	n.logger = logger
 	n.SetLogger(logger, false, false)
 	defer func() {
 		if err != nil {
@@ -84,20 +89,51 @@ func startNATS(name, storeDir string, listen bool, log *slog.Logger) (_ *embedde
 	connect := func(user string) (*nats.Conn, error) {
 		return nats.Connect("", nats.InProcessServer(n.Server), nats.UserInfo(user, writerPassword), nats.NoReconnect(),
 			nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-				log.Warn("NATS client", "error", err)
+				logger.log.Warn("NATS client", "error", err)
 			}))
 	}
 	if n.storage, err = connect("storage"); err != nil {
+		return nil, err
+	}
+	if n.js, err = jetstream.New(n.storage); err != nil {
 		return nil, err
 	}
 	n.service, err = connect("service")
 	return n, err
 }
 
+// streams is the way to the store.
+func (n *embeddedNATS) streams() natslog.Server {
+	js := cmp.Or(n.successor.Load(), n).js
+	return natslog.Server{JetStream: js, Store: n.store, WriteError: n.logger.writeError}
+}
+
+// reopenStore has NATS let go of the store while change runs. NATS reads a stream's folder only at
+// its start, so a second server then opens the store.
+func (n *embeddedNATS) reopenStore(change func() error) error {
+	if last := n.successor.Load(); last != nil {
+		last.stop()
+	} else if err := n.ShutdownJetStream(); err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	next, err := startNATS(n.Name(), n.store, false, n.logger)
+	if err == nil {
+		n.successor.Store(next)
+	}
+	return err
+}
+
 // agents counts the connections other than the writer's two.
 func (n *embeddedNATS) agents() int { return n.NumClients() - 2 }
 
+// stop may be called again.
 func (n *embeddedNATS) stop() {
+	if next := n.successor.Load(); next != nil {
+		next.stop()
+	}
 	if n.service != nil {
 		_ = n.service.FlushTimeout(time.Second) // the last replies
 	}
@@ -119,6 +155,10 @@ type natsLogger struct {
 	// frozen is closed once a write has failed. NATS then stores nothing more in
 	// that stream until it is restarted, and tells only its log.
 	frozen chan struct{}
+}
+
+func newLogger(log *slog.Logger) *natsLogger {
+	return &natsLogger{log: log.With("from", "nats"), frozen: make(chan struct{})}
 }
 
 func (l *natsLogger) failure() error {

@@ -7,10 +7,12 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/server/engine"
@@ -28,14 +30,19 @@ type writers struct {
 	stop     context.CancelCauseFunc
 	options  Options
 	bus      *embeddedNATS
-	js       jetstream.JetStream
 	live     *live.Ledgers
 	requests *natsbus.Server
 	present  func() error
 	running  sync.WaitGroup
+	// redacting lets one redaction run at a time. It sets switching while no writer runs.
+	redacting sync.Mutex
+	switching atomic.Bool
 
 	mu      sync.Mutex
 	ledgers map[string]opened
+	// term lasts until the next switch, or the server's end.
+	term    context.Context
+	endTerm context.CancelFunc
 }
 
 // opened is an engine, or why its ledger cannot be used.
@@ -49,28 +56,34 @@ type opened struct {
 func openWriters(
 	ctx context.Context, stop context.CancelCauseFunc, bus *embeddedNATS,
 	present func() error, ledgers map[string]inspected, options Options,
-) (*writers, error) {
-	js, err := jetstream.New(bus.storage)
-	if err != nil {
-		return nil, err
-	}
+) *writers {
 	w := &writers{
-		ctx: ctx, stop: stop, options: options, bus: bus, js: js, present: present, ledgers: map[string]opened{},
+		ctx: ctx, stop: stop, options: options, bus: bus, present: present, ledgers: map[string]opened{},
 	}
 	w.live = live.New(w.engine, options.Log)
 	w.requests = natsbus.NewServer(bus.service, w.live.Dispatcher)
+	dispatch.Provide(w.live.Dispatcher, api.Redact, w.redact)
+	w.beginTerm(ledgers)
+	return w
+}
+
+func (w *writers) beginTerm(ledgers map[string]inspected) {
+	w.term, w.endTerm = context.WithCancel(w.ctx)
 	for name, found := range ledgers {
 		if found.err != nil {
-			options.Log.Error("cannot open a ledger", "ledger", name, "error", found.err)
+			w.options.Log.Error("cannot open a ledger", "ledger", name, "error", found.err)
 			w.ledgers[name] = opened{err: found.err}
 		} else {
 			_, _ = w.adopt(name, found.snapshot)
 		}
 	}
-	return w, nil
 }
 
 func (w *writers) engine(name string, create bool) (*engine.Engine, error) {
+	// To wait here would hold up all that comes on the caller's connection.
+	if w.switching.Load() {
+		return nil, api.ErrSwitching
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if ledger, ok := w.ledgers[name]; ok {
@@ -80,7 +93,8 @@ func (w *writers) engine(name string, create bool) (*engine.Engine, error) {
 		return nil, dispatch.Retryable(errors.New("the server is leaving"))
 	}
 	if !create && !slices.Contains(w.options.Folder.Ledgers(), name) {
-		if _, err := w.js.Stream(w.ctx, natslog.StreamName(name)); errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err := w.bus.streams().JetStream.Stream(w.ctx, natslog.StreamName(name))
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			return nil, nil
 		}
 	}
@@ -110,8 +124,7 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 			err = errors.Join(err, headFile.Close())
 		}
 	}()
-	server := natslog.Server{JetStream: w.js, Store: folder.Store(), WriteError: w.bus.logger.writeError}
-	stream, err := natslog.OpenEmbedded(w.ctx, server, name,
+	stream, err := natslog.OpenEmbedded(w.ctx, w.bus.streams(), name,
 		natslog.Options{Replicas: 1, MustExist: headFile.Head.Seq > 0})
 	if _, missing := errors.AsType[*events.Damage](err); missing {
 		return nil, fmt.Errorf("the stream's files passed their check, but NATS could not open them; see %s",
@@ -131,10 +144,11 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 	if err != nil {
 		return nil, err
 	}
+	term := w.term
 	w.running.Go(func() {
 		// After a disk error NATS freezes the stream until it is restarted, so a
 		// writer that fails takes the server with it. The next call starts anew.
-		if err := writer.Run(w.ctx); err != nil {
+		if err := writer.Run(term); err != nil {
 			w.stop(err)
 		} else if w.present() == nil && writer.Damage() == nil {
 			writer.Snapshot()
@@ -159,6 +173,8 @@ func (w *writers) close() {
 	w.mu.Lock()
 	w.stop(nil)
 	w.mu.Unlock()
+	w.redacting.Lock()
+	defer w.redacting.Unlock()
 	w.running.Wait()
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -33,11 +34,12 @@ type Call struct {
 // Submit queues a call, or turns it away at once.
 func (e *Engine) Submit(call *Call) {
 	if !e.writing.Load() {
-		call.Done(nil, errStopped(nil))
+		call.Done(nil, e.errStopped(nil))
 		return
 	}
 	select {
 	case e.queue <- call:
+		e.turnAwayStragglers()
 	default:
 		call.Done(nil, commands.Unavailable.Errorf("the writer is overloaded: %d commands are waiting", queueSize).
 			WithHint("Try again shortly, or spread the work over more ledgers."))
@@ -73,14 +75,14 @@ func (e *Engine) result(call *Call, outcome commands.Outcome) (_ any, err error)
 
 // repeat answers a call whose events are already in the log.
 func (e *Engine) repeat(ctx context.Context, call *Call, receipt projections.Receipt) (any, error) {
-	if receipt.Request != call.Digest {
+	if receipt.Request != call.Digest && receipt.Request != events.RedactedRequest {
 		return nil, commands.Invalid.Errorf("the request ID %s was already used for a different request", call.ID).
 			WithHint("Use a new UUID for each command, and the same one only to retry it.")
 	}
 	ledger := e.Ledger()
 	outcome, err := pastOutcome(ctx, ledger, call.Env.List, receipt)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(e.errRetired(), err)
 	}
 	outcome.Clock = e.viewClock()
 	return e.result(call, outcome)

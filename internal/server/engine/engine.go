@@ -4,6 +4,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/storage"
 	"github.com/taskledger/taskledger/projections"
 	"github.com/taskledger/taskledger/replay"
@@ -28,6 +30,8 @@ type Engine struct {
 	jobs    chan func()
 	leases  leases
 	restore restoring
+	// retired is closed by Retire.
+	retired chan struct{}
 
 	expiries atomic.Uint64
 
@@ -45,6 +49,7 @@ func Open(ctx context.Context, log storage.Log, options Options) (*Engine, error
 	e := &Engine{
 		options: options, journal: storage.NewJournal(log),
 		queue: make(chan *Call, queueSize), jobs: make(chan func()), waiting: map[string]*waitList{},
+		retired: make(chan struct{}),
 	}
 	e.durable.Store(replay.New(e.journal))
 	if err := e.loadSnapshot(ctx); err != nil {
@@ -53,7 +58,10 @@ func Open(ctx context.Context, log storage.Log, options Options) (*Engine, error
 	if err := e.CatchUp(ctx); err != nil {
 		return nil, err
 	}
-	return e, e.Expect(ctx, options.Acknowledged)
+	if err := e.Expect(ctx, options.Acknowledged); err != nil || e.journal.Restoring().Seq != 0 {
+		return e, err
+	}
+	return e, e.Ledger().CheckRedactions()
 }
 
 // CatchUp applies what has been appended by others. It is for a standby: it
@@ -173,13 +181,13 @@ func (e *Engine) stop(cause error) {
 	}
 	clear(e.waiting)
 	for call := e.next(); call != nil; call = e.next() {
-		call.Done(nil, errStopped(cause))
+		call.Done(nil, e.errStopped(cause))
 	}
 }
 
-func errStopped(cause error) error {
-	if cause != nil {
-		return cause
+func (e *Engine) errStopped(cause error) error {
+	if err := cmp.Or(cause, e.errRetired()); err != nil {
+		return err
 	}
 	return commands.Unavailable.Errorf("the writer is stopping").WithHint("Try again.")
 }
@@ -190,7 +198,7 @@ func (e *Engine) Ledger() *replay.Ledger { return e.durable.Load() }
 // View is the durable state for a query. It holds every acknowledged command.
 func (e *Engine) View(ctx context.Context) (replay.View, error) {
 	if !e.writing.Load() {
-		return replay.View{}, errStopped(nil)
+		return replay.View{}, e.errStopped(nil)
 	}
 	ledger := e.Ledger()
 	if err := e.options.Leader.Confirm(ctx); err != nil {
@@ -205,6 +213,8 @@ func (e *Engine) Between(ctx context.Context, job func() error) error {
 	select {
 	case e.jobs <- func() { done <- job() }:
 		return <-done
+	case <-e.retired:
+		return api.ErrSwitching
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -27,9 +28,9 @@ type restoring struct {
 }
 
 // Err says why the ledger must not be used, if it must not: damage has been
-// found, or a restore is unfinished. Any goroutine may call it.
+// found, a restore is unfinished, or the engine is retired. Any goroutine may call it.
 func (e *Engine) Err() error {
-	if err := e.journal.Damage(); err != nil {
+	if err := cmp.Or(e.errRetired(), e.journal.Damage()); err != nil {
 		return err
 	}
 	target := e.journal.Restoring()
@@ -120,6 +121,9 @@ func (e *Engine) restorePart(ctx context.Context, part api.RestorePart, env comm
 	}
 	if e.Ledger().Head.Seq < part.Head.Seq {
 		return nil
+	}
+	if err := e.Ledger().CheckRedactions(); err != nil {
+		return err
 	}
 	g, err := e.reserve(part.Reserve, env)
 	if err == nil {

@@ -73,7 +73,7 @@ func (e *Engine) replayTo(
 	if err == nil && ledger.Head != head {
 		err = &events.Damage{Seq: min(ledger.Head.Seq+1, head.Seq), Reason: "is not the event that was acknowledged"}
 	}
-	err = cmp.Or(err, sense.Err())
+	err = cmp.Or(err, sense.Err(), ledger.CheckRedactions())
 	e.journal.MarkDamaged(err)
 	return ledger, second.ForeignMessages(), err
 }

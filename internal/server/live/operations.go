@@ -19,6 +19,7 @@ func provide(d *dispatch.Dispatcher) {
 	d.ProvideTails()
 	dispatch.Provide(d, api.Verify, verify)
 	dispatch.Provide(d, api.Restore, restore)
+	dispatch.Provide(d, api.Redact, cannotRedact)
 	dispatch.Provide(d, api.Hello, hello)
 	dispatch.Provide(d, api.Status, status)
 	dispatch.Provide(d, api.CreateToken, createToken)
@@ -48,6 +49,12 @@ func verify(ctx context.Context, scope dispatch.Scope, query replay.Verify) (rep
 
 func restore(ctx context.Context, scope dispatch.Scope, part api.RestorePart) (api.RestorePlace, error) {
 	return engineOf(scope).Restore(ctx, part, scope.Env)
+}
+
+// cannotRedact answers unless the server has the stream's files, and provides the operation itself.
+func cannotRedact(context.Context, dispatch.Scope, api.Redaction) (api.Redacted, error) {
+	return api.Redacted{}, commands.Invalid.Errorf("a stream on an external NATS system cannot be rewritten").
+		WithHint("Export the ledger, run `taskledger redact --file` on that, and restore the result under a new --ledger.")
 }
 
 // hello notes only that a session is closing: dispatch has already noted that it called.

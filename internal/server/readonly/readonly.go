@@ -65,7 +65,7 @@ func (l *ledger) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A repair puts another stream in its place.
+	// A repair or a redaction puts another stream in its place.
 	if stream := l.files.ID(); l.follower == nil || stream != l.stream {
 		l.stream = stream
 		l.follower, err = l.open(ctx, acknowledged, snapshot.Preload(l.folder.Snapshot(l.name)))
@@ -83,7 +83,7 @@ func (l *ledger) checkFolder() error {
 		return err
 	}
 	if l.folder.HasUnfinishedRepair(l.name) {
-		return commands.Unavailable.Errorf("a repair of the ledger is not finished").
+		return commands.Unavailable.Errorf("a repair or a redaction of the ledger is not finished").
 			WithHint("Run any command where a server can start, which finishes it.")
 	}
 	return nil

@@ -1,6 +1,7 @@
-// Package rewrite makes a sound log from what is left of a damaged one.
+// Package rewrite makes a new log from an old one: without a secret, or sound where
+// the old one is damaged.
 //
-// Every event that survives keeps its seq, since claims and messages refer to
+// In a repair, every event that survives keeps its seq, since claims and messages refer to
 // seqs. Those before the first loss keep their bytes too; the rest are chained
 // anew. A stand-in takes the seq of each lost event.
 package rewrite
@@ -19,19 +20,30 @@ import (
 // Source is a damaged ledger, and what is known of it from outside its log.
 type Source struct {
 	// Read hands visit each event that can be read, in the order stored. It is
-	// called twice.
+	// called several times.
 	Read func(visit func(events.Record) error) error
 	// Acknowledged is the last head that is known to have been stored, and Issued
 	// the highest IDs of each list by then.
 	Acknowledged events.Head
 	Issued       map[string]events.Reserved
+
+	// forged holds the seqs of replaced events that no redaction can have left.
+	forged map[uint64]bool
 }
 
-// Env is who repairs, and when.
+// Env is who rewrites, and when.
 type Env struct {
 	Actor string
+	User  string
 	Now   events.Time
 	NewID func() string
+}
+
+// event begins a command of one event.
+func (env Env) event(list string, data events.Data) events.Event {
+	return events.Event{Data: data, Envelope: events.Envelope{
+		ID: env.NewID(), Command: env.NewID(), Last: true, List: list, Actor: env.Actor, User: env.User,
+	}}
 }
 
 // Result is the new ledger, without its Log, and how it differs from the old.
@@ -45,11 +57,22 @@ type Result struct {
 
 // Rebuild hands the new log to write, an event at a time.
 func Rebuild(source Source, env Env, write func(events.Record) error) (Result, error) {
-	found := survey{lists: map[string]*listSurvey{}}
-	if err := source.survivors(found.add); err != nil {
+	found, err := source.survey()
+	if err != nil {
 		return Result{}, err
 	}
-	found.end(source)
+	// Unless the event that vouched for it may be among the lost, a replaced event is an altered one.
+	source.forged = map[uint64]bool{}
+	for _, replaced := range found.redactions.Unvouched() {
+		if replaced.Seq > found.lastLost {
+			source.forged[replaced.Seq] = true
+		}
+	}
+	if len(source.forged) > 0 {
+		if found, err = source.survey(); err != nil {
+			return Result{}, err
+		}
+	}
 
 	b := builder{env: env, write: write, ledger: replay.Empty(), list: found.home(), orphans: found.orphans}
 	b.start = cmp.Or(found.start, env.Now)
@@ -67,12 +90,30 @@ func Rebuild(source Source, env Env, write func(events.Record) error) (Result, e
 			}
 		}
 	}
-	err := b.add(b.list, 0, env.Now, &found.loss)
+	for replaced := range slices.Chunk(b.redactions.Unvouched(), perVoucher) {
+		voucher := &events.Redacted{Reason: "a repair found these replaced, and the record of that lost", Replaced: replaced}
+		if err := b.add(b.list, 0, env.Now, voucher); err != nil {
+			return Result{}, err
+		}
+	}
+	err = b.add(b.list, 0, env.Now, &found.loss)
 	return Result{b.ledger, found.loss, found.last - found.loss.LostEvents, len(found.orphans) - len(b.orphans)}, err
 }
 
+func (s Source) survey() (*survey, error) {
+	found := &survey{lists: map[string]*listSurvey{}}
+	err := s.survivors(found.add)
+	found.end(s)
+	return found, err
+}
+
 func (s Source) survivors(keep func(events.Record) error) error {
-	f := filter{keep: keep}
+	f := filter{keep: func(record events.Record) error {
+		if s.forged[record.Seq] {
+			return nil
+		}
+		return keep(record)
+	}}
 	if err := s.Read(f.add); err != nil {
 		return err
 	}
@@ -84,9 +125,10 @@ type builder struct {
 	write  func(events.Record) error
 	ledger *replay.Ledger
 	// list is where the stand-ins go, and start the time of those that come first.
-	list    string
-	start   events.Time
-	orphans []taskRef
+	list       string
+	start      events.Time
+	orphans    []taskRef
+	redactions events.Redactions
 }
 
 func (b *builder) keep(record events.Record) (err error) {
@@ -99,6 +141,7 @@ func (b *builder) keep(record events.Record) (err error) {
 			return err
 		}
 	}
+	b.redactions.Add(&record)
 	b.ledger.Apply(&record)
 	return b.write(record)
 }
@@ -122,9 +165,8 @@ func (b *builder) fillTo(last uint64) (err error) {
 
 // add appends a command of one event.
 func (b *builder) add(list string, task events.TaskID, at events.Time, data events.Data) error {
-	e := events.Event{Data: data, Envelope: events.Envelope{
-		ID: b.env.NewID(), Command: b.env.NewID(), Last: true, List: list, Task: task, Actor: b.env.Actor,
-	}}
+	e := b.env.event(list, data)
+	e.Task = task
 	e.Stamp(at, b.ledger.State.Time)
 	record, err := events.Seal(e, b.ledger.Head)
 	if err != nil {

@@ -16,7 +16,8 @@ type survey struct {
 	lastLost uint64
 	lists    map[string]*listSurvey
 	// orphans are the tasks that are mentioned but never created, in that order.
-	orphans []taskRef
+	orphans    []taskRef
+	redactions events.Redactions
 }
 
 type listSurvey struct {
@@ -39,6 +40,7 @@ func (s *survey) list(name string) *listSurvey {
 func (s *survey) add(record events.Record) error {
 	s.loseUpTo(record.Seq - 1)
 	s.last = record.Seq
+	s.redactions.Add(&record)
 	if s.start == 0 {
 		s.start = record.Time
 	}

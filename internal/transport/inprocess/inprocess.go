@@ -4,14 +4,19 @@ package inprocess
 
 import (
 	"context"
+	"time"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/server/dispatch"
+	"github.com/taskledger/taskledger/internal/system/wait"
 	"github.com/taskledger/taskledger/internal/transport"
 )
+
+// switchPause paces a call that waits for a redaction to put its files in place.
+const switchPause = 20 * time.Millisecond
 
 // direct is a transport to a dispatcher in this process.
 type direct struct {
@@ -31,7 +36,15 @@ func (d direct) Call(ctx context.Context, op *api.Handler, request api.Request, 
 		return commands.AsError(err)
 	}
 	in := dispatch.Request{Ledger: d.ledger, Operation: op.Name, Body: body}
-	return read(api.EncodeReply(d.dispatcher.Do(ctx, in, transport.Progress(ctx))))
+	for {
+		reply := d.dispatcher.Do(ctx, in, transport.Progress(ctx))
+		if reply.Error == api.ErrSwitching {
+			if interrupted := wait.Sleep(ctx, switchPause); interrupted == nil {
+				continue
+			}
+		}
+		return read(api.EncodeReply(reply))
+	}
 }
 
 func (direct) Subscribe(context.Context, events.Type) (transport.Feed, error) {

@@ -1,0 +1,40 @@
+package client
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/local"
+	"github.com/taskledger/taskledger/internal/redact"
+)
+
+// The request and the result of Redact.
+type (
+	Redaction = api.Redaction
+	Redacted  = api.Redacted
+)
+
+// Redact replaces a text with [redacted] in every event, in the server's files, and in the output
+// of this machine's runs. It cannot be undone. If it is cut off, calling it again finishes it.
+func (c *Client) Redact(ctx context.Context, redaction Redaction) (Redacted, error) {
+	target, err := redact.NewTarget(redaction.Text, redaction.Detect)
+	if err != nil {
+		return Redacted{}, err
+	}
+	// The operation would make a ledger where there is none.
+	if head, err := c.Head(ctx); err != nil || head.Seq == 0 {
+		return Redacted{}, err
+	}
+	redacted, err := call(ctx, c, api.Redact, redaction)
+	if err != nil {
+		return Redacted{}, err
+	}
+	outputs, err := target.InFiles(redaction.DryRun, local.Folder(c.options.Dir).Runs(c.options.Ledger))
+	if err != nil {
+		return Redacted{}, commands.AsError(err)
+	}
+	redacted.Files = slices.Compact(slices.Sorted(slices.Values(append(redacted.Files, outputs...))))
+	return redacted, nil
+}
