@@ -236,18 +236,23 @@ func (s *subject) checkExport() {
 
 func TestNoRequestPoisonsALedger(t *testing.T) {
 	t.Parallel()
-	seen := map[events.Type]bool{}
-	eachSeed(t, func(s *subject) {
+	unseen := slices.DeleteFunc(events.Types(), func(kind events.Type) bool {
+		return strings.HasPrefix(string(kind), "ledger.")
+	})
+	test := func(s *subject) {
 		s.use(1500)
 		s.checkExport()
 		for _, record := range s.log {
-			seen[record.Type] = true
+			unseen = slices.DeleteFunc(unseen, func(kind events.Type) bool { return kind == record.Type })
 		}
-	})
-	for _, kind := range events.Types() {
-		if !seen[kind] && !strings.HasPrefix(string(kind), "ledger.") {
-			t.Errorf("no request gave a %s event, so the test does not cover it", kind)
-		}
+	}
+	eachSeed(t, test)
+	// Some types are rare, and each new operation changes what the seeds draw.
+	for seed := *seeds; len(unseen) > 0 && seed < *seeds+200; seed++ {
+		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { test(newSubject(t, seed)) })
+	}
+	if len(unseen) > 0 {
+		t.Errorf("no request gave an event of the types %s, so the test does not cover them", unseen)
 	}
 }
 
