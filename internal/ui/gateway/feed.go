@@ -74,7 +74,8 @@ func (t *tail) add(next frame) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.frames, t.bytes = append(t.frames, next), t.bytes+len(next.text)
-	for t.bytes > recentBytes {
+	// What came before a redaction may hold the text, and is read from the history from now on.
+	for t.bytes > recentBytes || next.event.Type == events.LedgerRedacted && len(t.frames) > 1 {
 		t.first, t.bytes, t.frames = t.first+1, t.bytes-len(t.frames[0].text), t.frames[1:]
 	}
 	if t.grown != nil {
