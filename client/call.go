@@ -17,7 +17,7 @@ func call[Req, Res any](
 ) (result Res, err error) {
 	request := c.newRequest()
 	if op.Writes {
-		request.Under = c.Under()
+		request.Under, request.AllowSecrets = c.Under(), c.options.AllowSecrets
 		if request.ID, err = commandID(ctx); err != nil {
 			return result, err
 		}

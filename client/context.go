@@ -20,6 +20,12 @@ func WithProgress(ctx context.Context, report func(done, total uint64)) context.
 	return transport.WithProgress(ctx, report)
 }
 
+// WithMasked has a call say that text with the shape of a credential was stored as [redacted].
+// Before the call returns, tell gets the kinds, such as "GitHub token". See Options.AllowSecrets.
+func WithMasked(ctx context.Context, tell func(kinds []string)) context.Context {
+	return transport.WithMasked(ctx, tell)
+}
+
 func requestIDOf(ctx context.Context) string {
 	id, _ := ctx.Value(requestIDKey{}).(string)
 	return id

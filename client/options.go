@@ -55,6 +55,9 @@ type Options struct {
 	// Held is a claim that another process made and renews for this one. The
 	// default is that of the `taskledger work` that started this process.
 	Held Held
+	// AllowSecrets stores text as it is given. By default, what has the shape of a well-known
+	// credential is stored as [redacted]: see WithMasked.
+	AllowSecrets bool
 	// Timeout bounds how long a call goes without an answer.
 	Timeout time.Duration
 	// Binary is the program that is started as the folder's server. The default

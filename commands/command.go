@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/projections"
 )
 
@@ -38,6 +39,8 @@ type Env struct {
 	Borrowed bool
 	// Under is the claim of the worker whose command is calling, or nil.
 	Under *WorkersClaim
+	// AllowSecrets stores text as it is given, even if it has the shape of a credential.
+	AllowSecrets bool
 	// Zone finds a time zone by its IANA name, as time.LoadLocation does.
 	Zone func(name string) (*time.Location, error)
 }
@@ -48,6 +51,8 @@ type Decision struct {
 	Events []events.Event
 	// Renewed holds the tokens of the leases that start a new term.
 	Renewed []uint64
+	// Masked names the kinds of credential that were taken out of the caller's text.
+	Masked secrets.Kinds
 }
 
 // Decide runs a command against a state, which it leaves as it is.
@@ -58,6 +63,9 @@ func Decide(command Command, state *projections.State, env Env) (Decision, error
 	d := &Draft{Env: env, state: state, base: state.Seq}
 	if err := command.Decide(d); err != nil {
 		return Decision{}, err
+	}
+	if d.refused != nil {
+		return Decision{}, d.refused
 	}
 	if len(d.Events) > events.MaxEvents {
 		return Decision{}, errTooManyEvents(len(d.Events))
@@ -73,9 +81,11 @@ type Draft struct {
 	state  *projections.State
 	base   uint64
 	forked bool
+	// refused is why an event that was emitted must not be stored.
+	refused error
 }
 
-// Emit adds an event about a task, or about none if id is zero. The caller may
+// Emit adds an event about a task, or about none if id is zero, and masks its data. The caller may
 // fill in the event's OccurredAt before it emits or reads again.
 func (d *Draft) Emit(id events.TaskID, data events.Data) *events.Event {
 	d.Events = append(d.Events, events.Event{Data: data, Envelope: events.Envelope{
@@ -84,6 +94,7 @@ func (d *Draft) Emit(id events.TaskID, data events.Data) *events.Event {
 	}})
 	e := &d.Events[len(d.Events)-1]
 	e.Stamp(d.Now, d.state.Time)
+	d.mask(e)
 	return e
 }
 
@@ -139,6 +150,8 @@ type Outcome struct {
 	State  *projections.State
 	List   *projections.List
 	Events []events.Record
+	// Masked is that of the Decision. A retry's outcome lacks it.
+	Masked secrets.Kinds
 	projections.Clock
 }
 

@@ -46,7 +46,7 @@ func (c Complete) finish(d *Draft, task *projections.Task, claimer string) error
 		return errClaimLost(task, c.Claim, false)
 	case task.Status == projections.Deleted:
 		return errDeleted(task)
-	case task.Status == projections.Completed && (c.Result == "" || c.Result == task.Result):
+	case task.Status == projections.Completed && (c.Result == "" || d.storedAs(c.Result, task.Result)):
 		return nil
 	case task.Status == projections.Completed:
 		return errCompleted(task)
@@ -71,7 +71,7 @@ func (c Complete) finish(d *Draft, task *projections.Task, claimer string) error
 		return err
 	case !submits:
 		d.Emit(task.ID, completed)
-	case task.Submission == nil, c.Result != "" && c.Result != task.Result:
+	case task.Submission == nil, c.Result != "" && !d.storedAs(c.Result, task.Result):
 		d.Emit(task.ID, &events.Submitted{Result: c.Result})
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 )
 
 func (c Update) edit(d *Draft, task *projections.Task) error {
-	updated, changesFields, err := c.compare(task, d.Now)
+	updated, changesFields, err := d.maskedEdit(c.Edit).compare(task, d.Now)
 	switch {
 	case err != nil || updated == nil:
 		return err

@@ -132,7 +132,7 @@ func (c Import) Decide(d *Draft) error {
 	}
 	im.numbered = numbering == keepsNumbers
 	for i := range c.Items {
-		item := &c.Items[i]
+		item := d.maskedItem(c.Items[i])
 		if im.full() {
 			break
 		}

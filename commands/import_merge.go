@@ -286,7 +286,7 @@ func (m *merger) note() {
 		if cmp.Or(note.Time, has.Time) != has.Time || cmp.Or(note.Actor, has.Actor) != has.Actor {
 			continue
 		}
-		if has.Text == note.Text {
+		if m.storedAs(note.Text, has.Text) {
 			return
 		}
 		redacted = redacted || redactedFrom(has.Text, note.Text)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/projections"
 )
 
@@ -119,7 +120,8 @@ func (p SourceProbe) compare(list *projections.List, source string) (alike int, 
 		m := readMark(list.Mark(taskKey(source, key)))
 		switch task := list.Task(m.id); {
 		case task == nil:
-		case m.said("subject", subject), m.redacted("subject") && redactedFrom(task.Subject, subject):
+		case m.said("subject", subject), m.said("subject", secrets.Mask(subject)),
+			m.redacted("subject") && redactedFrom(task.Subject, subject):
 			alike++
 		case cmp.Or(p.Created[key], task.CreatedAt) != task.CreatedAt:
 			others++

@@ -25,7 +25,7 @@ func (d *Draft) keepingResult(task *projections.Task, result string, complete fu
 	}
 	refused := AsError(err)
 	refused.Message += resultKept
-	if last, ok := task.LastNote(); ok && last.Text == result {
+	if last, ok := task.LastNote(); ok && d.storedAs(result, last.Text) {
 		return refused
 	}
 	*d = before

@@ -111,7 +111,7 @@ func proofOf(line string) proof {
 }
 
 func (p proof) is(command []string) bool {
-	return slices.ContainsFunc(p.forms, func(form []string) bool { return slices.Equal(form, command) })
+	return slices.ContainsFunc(p.forms, func(form []string) bool { return slices.EqualFunc(form, command, matches) })
 }
 
 // unquoted blanks out each character of a command line that quoting keeps a

@@ -99,7 +99,7 @@ func (c Answer) Decide(d *Draft) error {
 		d.reject(task, c.Text)
 	}
 	switch {
-	case task.Status == projections.Completed && task.Result != result:
+	case task.Status == projections.Completed && !d.storedAs(result, task.Result):
 		return Completed.Errorf("%s was already answered by %s: %.200s", task.ID, ownerName(task), task.Result).
 			WithHint("To correct that, add a note to the tasks that it blocked, or ask again.")
 	case task.Status != projections.Pending:

@@ -130,6 +130,7 @@ func (c tick) Decide(d *Draft) error {
 	if last := d.List().Task(schedule.LastTask); last != nil && last.Status.Open() {
 		d.Emit(0, &events.Skipped{Schedule: schedule.ID, Tick: schedule.NextFireAt, Next: next, Unfinished: last.ID})
 	} else {
+		d.AllowSecrets = true // the prompt was masked when it was given, unless its author chose not to
 		create := taskFrom(schedule.Prompt, scheduledLabel)
 		create.Metadata = events.Metadata{"schedule": []byte(`"` + schedule.ID.String() + `"`)}
 		if err := create.Decide(d); err != nil {

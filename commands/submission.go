@@ -98,6 +98,7 @@ func (c Accept) Decide(d *Draft) error {
 		d.Renewed = append(d.Renewed, task.Token)
 		return nil
 	}
+	d.AllowSecrets = true // the result was masked when it was submitted, unless its author chose not to
 	completed := &events.Completed{Result: task.Result}
 	if task.HasSavedWork() {
 		completed.Work = new(*task.Work)

@@ -99,9 +99,9 @@ func (c Update) checkFresh(task *projections.Task) error {
 	switch {
 	case c.IfVersion != nil && *c.IfVersion != task.Version:
 		return Stale.Errorf("%s is at version %d, not %d", task.ID, task.Version, *c.IfVersion).WithFacts(changed)
-	case c.IfSubject != nil && *c.IfSubject != task.Subject:
+	case c.IfSubject != nil && !matches(*c.IfSubject, task.Subject):
 		return Stale.Errorf("the subject of %s has changed since you read it", task.ID).WithFacts(changed)
-	case c.IfDescription != nil && *c.IfDescription != task.Description:
+	case c.IfDescription != nil && !matches(*c.IfDescription, task.Description):
 		return Stale.Errorf("the description of %s has changed since you read it", task.ID).WithFacts(changed)
 	}
 	return nil

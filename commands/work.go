@@ -198,7 +198,7 @@ func hasSubtasks(list *projections.List, task *projections.Task) bool {
 func (c Settle) keepResult(d *Draft, end ending) {
 	var check checker
 	check.text("result", c.Result)
-	if c.Result == "" || c.Result == end.task.Result || end.failure != "" || check.err != nil {
+	if c.Result == "" || d.storedAs(c.Result, end.task.Result) || end.failure != "" || check.err != nil {
 		return
 	}
 	note := &events.Noted{Text: c.Result}

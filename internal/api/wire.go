@@ -33,6 +33,8 @@ type Request struct {
 	Wait events.Duration `json:"wait,omitempty"`
 	// Attempt counts how often the request has been sent before.
 	Attempt uint32 `json:"attempt,omitempty"`
+	// AllowSecrets stores text as it is given, even if it has the shape of a credential.
+	AllowSecrets bool `json:"allowSecrets,omitempty"`
 	// Credential is the hash of the caller's token. The HTTP server sets it, and it only takes rights away.
 	Credential string          `json:"credential,omitempty"`
 	Args       json.RawMessage `json:"args,omitempty"`
@@ -59,7 +61,9 @@ const maxCallerInfo = 8 << 10
 
 // Env checks and describes the caller. Only one who writes needs a name.
 func (r *Request) Env(writes bool) (env commands.Env, err error) {
-	env = commands.Env{Session: r.Session, Origin: r.Origin, Under: r.Under, Zone: time.LoadLocation}
+	env = commands.Env{
+		Session: r.Session, Origin: r.Origin, Under: r.Under, AllowSecrets: r.AllowSecrets, Zone: time.LoadLocation,
+	}
 	size := len(r.Session)
 	if o := r.Origin; o != nil {
 		size += len(o.Host) + len(o.Worktree) + len(o.Branch) + len(o.Commit)
@@ -86,6 +90,8 @@ type Reply[R any] struct {
 	Error  *commands.Error `json:"error,omitempty"`
 	// Final marks an `unavailable` that trying again will not cure.
 	Final bool `json:"final,omitempty"`
+	// Masked names the kinds of credential that were stored as [redacted].
+	Masked []string `json:"masked,omitempty"`
 }
 
 // EncodeReply gives the body of a reply. A result that cannot be encoded becomes a final error.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/internal/ui/render"
 )
 
@@ -30,7 +31,7 @@ type file struct {
 	open func() (io.ReadCloser, error)
 	// progress, if set, is told how many bytes of lines have been read.
 	progress func(done, total uint64)
-	// sum is a checksum of what has been parsed.
+	// sum is a checksum of what has been parsed. It is stored, so it leaves out credentials.
 	sum uint32
 }
 
@@ -156,7 +157,7 @@ func (f *file) parse(content []byte, firstLine int) (document, error) {
 		syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage)))
 		return document{}, f.fault(lineAt(max(int(syntax.Offset)-1, 0)), "it is not JSON: %v", syntax)
 	}
-	f.sum = crc32.Update(f.sum, crc32.IEEETable, content)
+	f.sum = crc32.Update(f.sum, crc32.IEEETable, []byte(secrets.Mask(string(content))))
 	whole := string(content)
 	return document{Result: gjson.Parse(whole), file: f, text: whole, line: firstLine}, nil
 }

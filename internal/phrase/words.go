@@ -5,14 +5,23 @@ package phrase
 import (
 	"fmt"
 	"time"
+
+	"github.com/taskledger/taskledger/internal/secrets"
 )
 
-// Clip cuts text to at most n characters, of which the last is then "…".
+// Clip cuts text to at most n characters, of which the last is then "…". It cuts before a
+// credential and not through it, since half of one would not be known for masking.
 func Clip(text string, n int) string {
 	if fmt.Sprintf("%.*s", n, text) == text {
 		return text
 	}
-	return fmt.Sprintf("%.*s…", n-1, text)
+	kept := fmt.Sprintf("%.*s", n-1, text)
+	for _, secret := range secrets.Find(text) {
+		if secret.Start < len(kept) && len(kept) < secret.End {
+			kept = kept[:secret.Start]
+		}
+	}
+	return kept + "…"
 }
 
 // Count gives "1 task" or "3 tasks".

@@ -39,24 +39,6 @@ func Find(text string) []Match {
 	return found
 }
 
-// Mask gives a text with Redacted in the place of each credential.
-func Mask(text string) string { return Replace(text, Find(text)) }
-
-// Replace gives a text with Redacted in the place of each match.
-func Replace(text string, found []Match) string {
-	if len(found) == 0 {
-		return text
-	}
-	var masked strings.Builder
-	from := 0
-	for _, match := range found {
-		masked.WriteString(text[from:match.Start])
-		masked.WriteString(Redacted)
-		from = match.End
-	}
-	return masked.String() + text[from:]
-}
-
 func matchAt(text string, at int) (Match, bool) {
 	rest := text[at:]
 	if strings.HasPrefix(rest, pemBegin) {

@@ -10,11 +10,17 @@ import (
 	"github.com/taskledger/taskledger/events"
 )
 
-// MaskMetadata gives metadata with Redacted in the place of each credential.
-func MaskMetadata(metadata events.Metadata) events.Metadata {
-	w := walker{visit: func(_ Field, text string) string { return Mask(text) }}
+// ReplaceInMetadata gives metadata as Walk would leave it.
+func ReplaceInMetadata(metadata events.Metadata, replace func(string) string) events.Metadata {
+	w := walker{visit: func(_ Field, text string) string { return replace(text) }}
 	w.metadata(&metadata)
 	return metadata
+}
+
+// ReplaceInJSON does the same for any JSON text.
+func ReplaceInJSON(raw []byte, replace func(string) string) []byte {
+	w := walker{visit: func(_ Field, text string) string { return replace(text) }}
+	return w.value(raw)
 }
 
 // metadata takes each key, string and number as free text, at any depth.
@@ -64,9 +70,13 @@ func literal(raw []byte) (text string, n int) {
 				n++
 			}
 		}
+		if n < len(raw) && bytes.IndexByte(raw[:n], '\\') < 0 {
+			return string(raw[1:n]), n + 1
+		}
 		n = min(n+1, len(raw))
-		_ = json.Unmarshal(raw[:n], &text) // what is not JSON cannot be stored
-		return text, n
+		var unescaped string
+		_ = json.Unmarshal(raw[:n], &unescaped) // what is not JSON cannot be stored
+		return unescaped, n
 	case raw[0] == '-', digit.has(raw[0]):
 		n = len(raw) - len(bytes.TrimLeft(raw, "0123456789+-.eE"))
 		return string(raw[:n]), n

@@ -37,6 +37,7 @@ func Call[Req, Res any](
 		}
 		return reply.Error
 	})
+	TellMasked(ctx, reply.Masked)
 	if final, ok := err.(finalError); ok { //nolint:errorlint // a transport returns it as it is
 		return none, final.error
 	} else if err != nil {
@@ -66,7 +67,7 @@ func Relay(ctx context.Context, t Transport, op *api.Handler, request api.Reques
 		err = final.error
 	}
 	refusal := commands.AsError(err)
-	return api.EncodeReply(api.Reply[any]{Error: refusal, Final: isFinal}), refusal
+	return api.EncodeReply(api.Reply[any]{Error: refusal, Final: isFinal, Masked: failureIn(last).Masked}), refusal
 }
 
 // RefusalIn gives the error in the body of a reply, or nil.

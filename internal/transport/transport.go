@@ -78,3 +78,17 @@ func Progress(ctx context.Context) func(done, total uint64) {
 	}
 	return func(_, _ uint64) {}
 }
+
+type maskedKey struct{}
+
+// WithMasked has calls say what kinds of credential the ledger took out of their text.
+func WithMasked(ctx context.Context, tell func(kinds []string)) context.Context {
+	return context.WithValue(ctx, maskedKey{}, tell)
+}
+
+// TellMasked calls the function of WithMasked, if there is one and anything was masked.
+func TellMasked(ctx context.Context, kinds []string) {
+	if tell, ok := ctx.Value(maskedKey{}).(func(kinds []string)); ok && len(kinds) > 0 {
+		tell(kinds)
+	}
+}

@@ -15,6 +15,8 @@ import (
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/local"
+	"github.com/taskledger/taskledger/internal/secrets"
+	"github.com/taskledger/taskledger/internal/transport"
 	"github.com/taskledger/taskledger/projections"
 )
 
@@ -59,10 +61,10 @@ type handover struct {
 }
 
 // Background starts a command under a supervisor that outlives the caller.
-func Background(c *client.Client, start commands.StartRun, requestID string) (*client.Run, error) {
+func Background(ctx context.Context, c *client.Client, start commands.StartRun, requestID string) (*client.Run, error) {
 	options := c.Options()
 	if options.Export != nil {
-		return c.StartRun(context.Background(), start, "") // for its refusal
+		return c.StartRun(ctx, start, "") // for its refusal
 	}
 	input, err := json.Marshal(handover{options, start.Task, start.Claim, requestID})
 	if err != nil {
@@ -85,6 +87,7 @@ func Background(c *client.Client, start commands.StartRun, requestID string) (*c
 	} else if reply.Error != nil {
 		return nil, reply.Error
 	}
+	transport.TellMasked(ctx, reply.Masked)
 	return reply.Result, nil
 }
 
@@ -92,8 +95,9 @@ func Background(c *client.Client, start commands.StartRun, requestID string) (*c
 // the command has started, and stays until it has ended.
 func Supervise(ctx context.Context, words []string, input io.Reader, report io.Writer) {
 	reported := false
+	var masked secrets.Tally
 	answer := func(run *client.Run, err error) {
-		reply := api.Reply[*client.Run]{Result: run}
+		reply := api.Reply[*client.Run]{Result: run, Masked: masked.Kinds()}
 		if err != nil {
 			reply.Error = commands.AsError(err)
 		}
@@ -103,7 +107,7 @@ func Supervise(ctx context.Context, words []string, input io.Reader, report io.W
 		}
 		reported = true
 	}
-	answer(supervise(ctx, words, input, answer))
+	answer(supervise(client.WithMasked(ctx, masked.Add), words, input, answer))
 }
 
 func supervise(

@@ -1,17 +1,21 @@
 package dispatch
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/secrets"
 )
 
-// command decodes a command and submits it, unless it is a late retry.
-func (d *Dispatcher) command(op *api.Handler, c accepted, done func(any, error)) {
+// command decodes a command and submits it, unless it is a late retry. It sets masked before done.
+func (d *Dispatcher) command(op *api.Handler, c accepted, masked *secrets.Kinds, done func(any, error)) {
 	decoded, err := d.decodeCommand(op, c.request.Args)
 	if err != nil {
 		done(nil, err)
@@ -31,7 +35,18 @@ func (d *Dispatcher) command(op *api.Handler, c accepted, done func(any, error))
 	if c.Env.Role != "" {
 		who += "\n" + c.Env.User // so that no token gets the outcome of another's command
 	}
-	digest := sha256.Sum256(append([]byte(op.Name+"\n"+c.Env.List+"\n"+who+"\n"), c.request.Args...))
+	// The digest is stored, and must not let anyone test a guess at a secret.
+	var given secrets.Kinds
+	args := secrets.ReplaceInJSON(c.request.Args, given.Mask)
+	digest := sha256.Sum256(append([]byte(op.Name+"\n"+c.Env.List+"\n"+who+"\n"), args...))
+	reply := func(o commands.Outcome) (any, error) {
+		*masked = o.Masked
+		// A retry is not decided again, so only its request tells.
+		if o.Masked == nil && given != nil && !c.Env.AllowSecrets && slices.ContainsFunc(o.Events, holdsMask) {
+			*masked = given
+		}
+		return decoded.Reply(o)
+	}
 	command := Command{
 		Operation: op.Name,
 		ID:        id,
@@ -39,7 +54,7 @@ func (d *Dispatcher) command(op *api.Handler, c accepted, done func(any, error))
 		Command:   decoded.Command,
 		Env:       c.Env,
 		Wait:      min(c.request.Wait.Std(), api.MaxWait),
-		Reply:     decoded.Reply,
+		Reply:     reply,
 		Done:      done,
 	}
 	if c.request.Attempt > 0 && d.Retries.Save != nil {
@@ -47,6 +62,8 @@ func (d *Dispatcher) command(op *api.Handler, c accepted, done func(any, error))
 	}
 	c.Target.Submit(command)
 }
+
+func holdsMask(r events.Record) bool { return bytes.Contains(r.Raw, []byte(secrets.Redacted)) }
 
 func (d *Dispatcher) decodeCommand(op *api.Handler, args []byte) (_ api.Decoded, err error) {
 	defer api.Recover(&err, d.Log, op.Name)

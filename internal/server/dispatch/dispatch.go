@@ -11,6 +11,7 @@ import (
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/secrets"
 )
 
 // Request is a request as a transport received it.
@@ -74,16 +75,19 @@ func (d *Dispatcher) Dispatch(request Request, to Responder) {
 	if d.Observe != nil {
 		observed = d.Observe(op.Name)
 	}
+	var masked secrets.Kinds
 	done := func(result any, err error) {
 		observed(err)
-		to.Respond(d.reply(result, err))
+		reply := d.reply(result, err)
+		reply.Masked = masked
+		to.Respond(reply)
 	}
 	c, err := d.accept(op, request)
 	switch {
 	case err != nil:
 		done(nil, err)
 	case op.Command != nil:
-		d.command(op, c, done)
+		d.command(op, c, &masked, done)
 	default:
 		d.query(op, c, to, done)
 	}

@@ -116,8 +116,9 @@ func (e *Engine) decide(g *group, call *Call) (any, error) {
 		g.ids[call.ID] = true
 	}
 	state := g.ledger.State
-	outcome := commands.Outcome{State: state, List: state.List(call.Env.List), Events: records, Clock: clock}
-	return e.result(call, outcome)
+	return e.result(call, commands.Outcome{
+		State: state, List: state.List(call.Env.List), Events: records, Masked: decision.Masked, Clock: clock,
+	})
 }
 
 // seal gives a command's events their IDs and their place in the chain.

@@ -42,7 +42,7 @@ func (s scratch) Submit(command dispatch.Command) {
 		command.Done(nil, err)
 		return
 	}
-	outcome := commands.Outcome{State: state, Clock: s.clock}
+	outcome := commands.Outcome{State: state, Masked: decision.Masked, Clock: s.clock}
 	for _, event := range decision.Events {
 		state.Apply(&event)
 		outcome.Events = append(outcome.Events, events.Record{Event: event})

@@ -19,6 +19,7 @@ import (
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
 )
@@ -61,6 +62,7 @@ type app struct {
 	cleanups  []func()
 	// opened is the last client, whose flags the commands in a hint get.
 	opened *client.Client
+	masked secrets.Tally
 }
 
 // oneLine folds the suggestions that cobra adds to an error.
@@ -87,11 +89,13 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	for _, cleanup := range slices.Backward(a.cleanups) {
 		cleanup()
 	}
-	if err == nil {
-		return 0
+	exit, silent := errors.AsType[exitCode](err)
+	// An error in JSON has all of standard error to itself.
+	if masked := a.masked.Kinds(); masked != nil && (err == nil || silent || !a.json) {
+		a.remark("%s If it is no secret, use --allow-secrets.", render.Line(masked.Notice()))
 	}
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
+	if err == nil || silent {
+		return int(exit)
 	}
 	if _, coded := errors.AsType[*commands.Error](err); !coded && !a.parsed {
 		// The flags after the bad one, --json among them, were never read.
@@ -132,7 +136,7 @@ It needs no set-up: the first write makes a ledger for this repository.`,
 				return err
 			}
 			a.parsed = true
-			cmd.SetContext(client.WithRequestID(cmd.Context(), a.requestID))
+			cmd.SetContext(client.WithMasked(client.WithRequestID(cmd.Context(), a.requestID), a.masked.Add))
 			return nil
 		},
 	}
@@ -158,8 +162,9 @@ It needs no set-up: the first write makes a ledger for this repository.`,
 func (a *app) report(err *commands.Error) int {
 	if a.json {
 		a.writeJSON(a.stderr, struct {
-			Error *commands.Error `json:"error"`
-		}{err})
+			Error  *commands.Error `json:"error"`
+			Masked []string        `json:"masked,omitempty"`
+		}{err, a.masked.Kinds()})
 	} else {
 		a.remark("taskledger: %s: %s", err.Code, render.Line(err.Message))
 		if err.Hint != "" {

@@ -41,6 +41,7 @@ func (a *app) addGlobals(root *cobra.Command) {
 	flags.StringVar(&a.options.Ledger, "ledger", "", "the ledger's `NAME` (default main)")
 	flags.StringVar(&a.options.List, "list", "", "the list's `NAME` (default default)")
 	flags.StringVar(&a.options.Agent, "agent", "", "act as `NAME` (default: the OS user)")
+	flags.BoolVar(&a.options.AllowSecrets, "allow-secrets", false, "store text as given, even if it looks like a key")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	flags.StringVar(&a.file, "file", "", "query the export `FILE`, with no server")
 	flags.StringVar(&a.requestID, "request-id", "", "the command's `UUID`; repeating it changes nothing")

@@ -46,7 +46,7 @@ command, with --task, has passed. Inside "work", --task defaults to the worker's
 				return commands.Invalid.Errorf("--claim needs --task").WithHint("Name the task that the claim is on.")
 			}
 			if background {
-				run, err := process.Background(c, start, a.requestID)
+				run, err := process.Background(ctx, c, start, a.requestID)
 				return show(a, run, err, func(run *client.Run) {
 					a.printRun(run)
 					a.println("   output in %s", render.Line(run.OutputFile))

@@ -115,7 +115,9 @@ func describe() (doc document, err error) {
 		request.Properties["args"] = allOptional(schemaOf(op.Request))
 		delete(request.Properties, "credential")
 		request.PropertyOrder = nil
-		reply := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"result": schemaOf(op.Result)}}
+		reply := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
+			"result": schemaOf(op.Result), "masked": schemaOf(reflect.TypeFor[[]string]()),
+		}}
 		doc.Paths["/v1/{ledger}/"+op.Name] = map[string]operation{"post": {
 			ID: op.Name, Description: whoMay(op), Parameters: []parameter{ledger},
 			RequestBody: new(inJSON(request, "The request")),

@@ -20,6 +20,7 @@ import (
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/query"
+	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
 )
@@ -131,6 +132,8 @@ func (c *connection) handler(serving context.Context, t tool) sdk.ToolHandler {
 			c.held.heartbeat(ctx)
 		}
 		c.introduce(nil) // in case the host gave no name
+		var masked secrets.Tally
+		ctx = client.WithMasked(ctx, masked.Add)
 		answer, err := "", c.joinWorker(ctx)
 		if err == nil {
 			answer, err = t.call(ctx, request.Params.Arguments)
@@ -140,9 +143,13 @@ func (c *connection) handler(serving context.Context, t tool) sdk.ToolHandler {
 		} else {
 			answer = c.held.news() + answer
 		}
+		answer = render.Cut(answer, maxAnswer)
+		if kinds := masked.Kinds(); kinds != nil {
+			answer += "\n" + kinds.Notice() + " Say where a secret is kept, never what it is."
+		}
 		return &sdk.CallToolResult{
 			IsError: err != nil,
-			Content: []sdk.Content{&sdk.TextContent{Text: render.Cut(answer, maxAnswer)}},
+			Content: []sdk.Content{&sdk.TextContent{Text: answer}},
 		}, nil
 	}
 }
