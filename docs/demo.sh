@@ -6,7 +6,7 @@ set -eu
 scratch=$(mktemp -d)
 cd "$scratch"
 unset TASKLEDGER_NATS TASKLEDGER_LEDGER TASKLEDGER_LIST TASKLEDGER_JSON
-export TASKLEDGER_DIR="$scratch/ledger" TASKLEDGER_AGENT=lead
+export TASKLEDGER_DIR="$scratch/ledger" TASKLEDGER_AGENT=lead TASKLEDGER_BACKUP=off
 trap 'taskledger shutdown >/dev/null; rm -rf "$scratch"' EXIT
 
 step() { printf '\n== %s\n' "$1"; }

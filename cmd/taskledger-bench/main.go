@@ -57,6 +57,10 @@ func run(binary, pattern string, small bool) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
+	// Ledgers in scratch repositories are backed up too.
+	if err := os.Setenv("XDG_STATE_HOME", filepath.Join(b.scratch, "state")); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(suites)) {
 		if !wanted.MatchString(name) {
 			continue

@@ -58,11 +58,12 @@ func examples(page string) (all []example) {
 
 // shell runs a script in a scratch folder with a ledger of its own.
 func shell(t *testing.T, args ...string) (string, error) {
+	state := t.TempDir() // made first, so that it outlasts the servers
 	dir := testbed.Dir(t)
 	cmd := exec.CommandContext(t.Context(), testbed.Need(t, "sh"), args...)
 	cmd.Dir, cmd.WaitDelay = filepath.Dir(dir), time.Second
 	cmd.Env = append(os.Environ(), "HOME="+cmd.Dir, "TMPDIR="+cmd.Dir, "TZ=UTC", "TASKLEDGER_DIR="+dir,
-		"TASKLEDGER_AGENT=ann",
+		"TASKLEDGER_AGENT=ann", "XDG_STATE_HOME="+state,
 		"TASKLEDGER_TIMEOUT="+testbed.Patience.String(), "GIT_AUTHOR_NAME=ann", "GIT_AUTHOR_EMAIL=ann@example.com",
 		"GIT_COMMITTER_NAME=ann", "GIT_COMMITTER_EMAIL=ann@example.com")
 	out, err := cmd.CombinedOutput()

@@ -50,6 +50,8 @@ const (
 	Token Name = Prefix + "TOKEN"
 	// Idle is how long a background server stays with no client and no lease.
 	Idle Name = Prefix + "IDLE"
+	// Backup names the folder for automatic backups, or is "off".
+	Backup Name = Prefix + "BACKUP"
 	// Checkpoints is "off" to have workers and MCP connections make none.
 	Checkpoints Name = Prefix + "CHECKPOINTS"
 	// WorkDir tells an MCP server its project, for a host that starts it elsewhere.

@@ -170,6 +170,9 @@ func (f Folder) startServer(server *exec.Cmd) error {
 		unwanted := other || strings.HasPrefix(variable, envvar.Prefix)
 		return unwanted && !strings.HasPrefix(variable, envvar.Idle.Is(""))
 	})
+	if setting := backupSetting(); setting != "" {
+		server.Env = append(server.Env, envvar.Backup.Is(setting))
+	}
 	if other && server.Err == nil {
 		if o.start(server) != nil {
 			return f.errOwner(o)

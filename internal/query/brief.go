@@ -47,6 +47,8 @@ type BriefResult struct {
 	Held      Group `json:"held"`
 	// Suggest gives a command line the flags that lead to this list. The client sets it.
 	Suggest func(line string) string `json:"-"`
+	// Backup tells of the backup of a ledger that is gone. The caller's machine sets it.
+	Backup string `json:"-"`
 	// Unread counts the messages that wait for the caller, and Newest is the start
 	// of the last of them.
 	Unread int                  `json:"unread"`

@@ -17,6 +17,7 @@ import (
 	"github.com/taskledger/taskledger/internal/server/dispatch"
 	"github.com/taskledger/taskledger/internal/server/engine"
 	"github.com/taskledger/taskledger/internal/server/live"
+	"github.com/taskledger/taskledger/internal/storage/backup"
 	"github.com/taskledger/taskledger/internal/storage/natslog"
 	"github.com/taskledger/taskledger/internal/storage/snapshot"
 	"github.com/taskledger/taskledger/internal/transport/inprocess"
@@ -132,10 +133,13 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 	} else if err != nil {
 		return nil, dispatch.Retryable(err)
 	}
+	follower := backup.NewFollower(folder, name, stream.ID(), log)
 	writer, err := engine.Open(w.ctx, live.RetryableLog(stream), engine.Options{
 		Acknowledged: headFile.Head, Snapshot: saved, Log: log,
-		Leader:   engine.Alone{CheckLock: w.present},
-		Observer: &observer{ledger: name, headFile: headFile, bus: w.requests, feeds: &w.live.Feeds, log: log},
+		Leader: engine.Alone{CheckLock: w.present},
+		Observer: &observer{
+			ledger: name, headFile: headFile, backup: follower, bus: w.requests, feeds: &w.live.Feeds, log: log,
+		},
 	})
 	if err == nil {
 		// A crash may have come between an append and its record.
@@ -145,7 +149,9 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 		return nil, err
 	}
 	term := w.term
+	follower.Start(writer.Ledger())
 	w.running.Go(func() {
+		defer follower.Close()
 		// After a disk error NATS freezes the stream until it is restarted, so a
 		// writer that fails takes the server with it. The next call starts anew.
 		if err := writer.Run(term); err != nil {
@@ -182,6 +188,7 @@ func (w *writers) close() {
 type observer struct {
 	ledger   string
 	headFile *local.HeadFile
+	backup   *backup.Follower
 	bus      *natsbus.Server
 	feeds    *inprocess.Feeds
 	log      *slog.Logger
@@ -191,6 +198,7 @@ func (o *observer) Committed(ledger *replay.Ledger, records []events.Record) {
 	if err := o.headFile.Record(ledger, records); err != nil {
 		o.log.Warn("could not record the head", "error", err)
 	}
+	o.backup.Committed(ledger, records)
 }
 
 func (o *observer) Publish(records []events.Record) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -50,6 +51,8 @@ func (m isolated) Run() int {
 	}
 	// Chromium writes to the home folder whatever its profile.
 	_, _ = os.Setenv("HOME", scratch), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	// Backups go here on every platform, and not into a home folder that a test has put in its repository.
+	_ = os.Setenv("XDG_STATE_HOME", filepath.Join(scratch, "state"))
 	// The race detector otherwise sleeps for a second at each exit.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	return m.M.Run()

@@ -35,6 +35,11 @@ func Scripts(t *testing.T, params testscript.Params) {
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+		state, err := os.MkdirTemp(os.Getenv("HOME"), "state") // Main removes it
+		if err != nil {
+			return err
+		}
+		env.Setenv("XDG_STATE_HOME", state)
 		env.Setenv("TASKLEDGER_DIR", filepath.Join(env.WorkDir, "ledger"))
 		env.Setenv("TASKLEDGER_AGENT", "ann")
 		env.Setenv("TASKLEDGER_TIMEOUT", Patience.String())

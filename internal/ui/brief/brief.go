@@ -47,7 +47,7 @@ func Text(b query.BriefResult, mirrored query.Group, tools ToolName) string {
 		head = fmt.Sprintf("taskledger, list %s: no tasks. %s or `%s` adds one.",
 			b.List, tools.Of("TaskCreate"), command(b, "create SUBJECT"))
 	}
-	tail := paragraphs(Mail(b), carryOn(b, tools))
+	tail := paragraphs(b.Backup, Mail(b), carryOn(b, tools))
 	// Each group gets its room, or less if long flags or the groups before it have used that.
 	add := func(title string, g query.Group, room int, detail bool) {
 		if left := roomAfter(paragraphs(head, tail), title); left > 0 {

@@ -15,6 +15,9 @@ func Load(ctx context.Context, c *client.Client, q query.Brief) (query.BriefResu
 		q.Claim = under.Claim
 	}
 	result, err := client.Query(ctx, c, q)
+	if path := LeftBehind(c); path != "" {
+		result.Backup = BackupNotice(c, path)
+	}
 	// Only this machine can tell how its processes stand, and only now.
 	for i, task := range result.Here.Tasks {
 		switch {

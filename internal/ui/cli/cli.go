@@ -63,6 +63,8 @@ type app struct {
 	// opened is the last client, whose flags the commands in a hint get.
 	opened *client.Client
 	masked secrets.Tally
+	// leftBehind is the backup of that client's ledger, if the ledger was gone.
+	leftBehind string
 }
 
 // oneLine folds the suggestions that cobra adds to an error.
@@ -95,6 +97,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.remark("%s If it is no secret, use --allow-secrets.", render.Line(masked.Notice()))
 	}
 	if err == nil || silent {
+		a.mentionBackup(cmd.Name())
 		return int(exit)
 	}
 	if _, coded := errors.AsType[*commands.Error](err); !coded && !a.parsed {

@@ -14,6 +14,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/envvar"
+	"github.com/taskledger/taskledger/internal/ui/brief"
 )
 
 // globals are the flags that every verb takes.
@@ -43,7 +44,7 @@ func (a *app) addGlobals(root *cobra.Command) {
 	flags.StringVar(&a.options.Agent, "agent", "", "act as `NAME` (default: the OS user)")
 	flags.BoolVar(&a.options.AllowSecrets, "allow-secrets", false, "store text as given, even if it looks like a key")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
-	flags.StringVar(&a.file, "file", "", "query the export `FILE`, with no server")
+	flags.StringVar(&a.file, "file", "", "query the export or backup `FILE`, with no server")
 	flags.StringVar(&a.requestID, "request-id", "", "the command's `UUID`; repeating it changes nothing")
 	flags.Var(duration{&a.options.Timeout}, "timeout", "how long to keep trying (default 30s)")
 	// This is read before the flags, so that an error in one of them can be given as JSON.
@@ -88,6 +89,7 @@ func (a *app) openWith(ctx context.Context, options client.Options) (_ *client.C
 	c, err := client.Open(options)
 	if err == nil {
 		a.opened, a.cleanups = c, append(a.cleanups, c.Close)
+		a.leftBehind = brief.LeftBehind(c)
 	}
 	return c, err
 }

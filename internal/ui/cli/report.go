@@ -46,6 +46,7 @@ were completed in the last 24 hours, or since POINT, and those in progress.`,
 				return err
 			}
 			digest, err := c.Report(ctx, report)
+			addBackupFailure(c, &digest)
 			return show(a, digest, err, func(digest replay.Digest) { format(pageOf(digest, report)) })
 		}),
 	}

@@ -16,10 +16,11 @@ func restoreVerb(a *app) *cobra.Command {
 	var reserve uint32
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
-		Short: "Fill an empty ledger from an export",
-		Long: `Fill an empty ledger with the events of an export, byte for byte. The whole file is
-checked first, and a cut or altered one changes nothing. If a restore is interrupted,
-the ledger cannot be used until you run it again.
+		Short: "Fill an empty ledger from an export or a backup",
+		Long: `Fill an empty ledger with the events of an export, or of a path that "backups" shows,
+byte for byte. The whole file is checked first, and an altered one or a cut export
+changes nothing. If a restore is interrupted, the ledger cannot be used until you run
+it again.
 
 A backup cannot know the IDs that were issued after it. If they live on in commits or
 in agents' notes, keep them from being issued again with --reserve.`,

@@ -49,7 +49,9 @@ func Examine(ctx context.Context, c *client.Client, remote local.Remote) Report 
 		d.add(api.OK, "folder", string(folder), "")
 		d.verify(ctx)
 		d.writer(ctx)
+		d.backup(folder)
 	}
+	d.orphans(folder)
 	d.worktrees(ctx)
 	d.hosts()
 	return Report{

@@ -136,7 +136,7 @@ func start(ctx context.Context, c *client.Client, in input) (string, error) {
 		return "", err
 	}
 	mirrored, err := unfinishedInMirror(ctx, c, in.Session)
-	if err != nil || briefing.Counts.Total+briefing.Unread+mirrored.Total == 0 {
+	if err != nil || briefing.Counts.Total+briefing.Unread+mirrored.Total == 0 && briefing.Backup == "" {
 		return "", err
 	}
 	memoryOf(c, in.Session).reset()

@@ -21,6 +21,7 @@ import (
 	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/secrets"
+	"github.com/taskledger/taskledger/internal/ui/brief"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
 )
@@ -132,6 +133,7 @@ func (c *connection) handler(serving context.Context, t tool) sdk.ToolHandler {
 			c.held.heartbeat(ctx)
 		}
 		c.introduce(nil) // in case the host gave no name
+		leftBehind := brief.LeftBehind(c.shell)
 		var masked secrets.Tally
 		ctx = client.WithMasked(ctx, masked.Add)
 		answer, err := "", c.joinWorker(ctx)
@@ -144,6 +146,9 @@ func (c *connection) handler(serving context.Context, t tool) sdk.ToolHandler {
 			answer = c.held.news() + answer
 		}
 		answer = render.Cut(answer, maxAnswer)
+		if leftBehind != "" {
+			answer += "\n" + brief.BackupNotice(c.shell, leftBehind)
+		}
 		if kinds := masked.Kinds(); kinds != nil {
 			answer += "\n" + kinds.Notice() + " Say where a secret is kept, never what it is."
 		}
