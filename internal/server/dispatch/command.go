@@ -37,12 +37,15 @@ func (d *Dispatcher) command(op *api.Handler, c accepted, masked *secrets.Kinds,
 	}
 	// The digest is stored, and must not let anyone test a guess at a secret.
 	var given secrets.Kinds
-	args := secrets.ReplaceInJSON(c.request.Args, given.Mask)
+	args := c.request.Args
+	if !c.Env.AllowSecrets {
+		args = secrets.ReplaceInJSON(args, given.Mask)
+	}
 	digest := sha256.Sum256(append([]byte(op.Name+"\n"+c.Env.List+"\n"+who+"\n"), args...))
 	reply := func(o commands.Outcome) (any, error) {
 		*masked = o.Masked
 		// A retry is not decided again, so only its request tells.
-		if o.Masked == nil && given != nil && !c.Env.AllowSecrets && slices.ContainsFunc(o.Events, holdsMask) {
+		if o.Masked == nil && given != nil && slices.ContainsFunc(o.Events, holdsMask) {
 			*masked = given
 		}
 		return decoded.Reply(o)
