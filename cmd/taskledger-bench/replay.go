@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -53,7 +54,23 @@ func replaySuite(b *bench) {
 	file := must(os.Create(export))
 	cmd.Stdout = file
 	compared("`export`", rate(n, timed(func() { check(errors.Join(cmd.Run(), file.Close())) })), bare)
-	compared("`restore`", rate(n, timed(func() { b.cli(b.ledger(), "restore", export) })), bare)
+	restored := b.ledger()
+	restore := timed(func() { b.cli(restored, "restore", export) })
+	compared("`restore`", rate(n, restore), bare)
+	atMost("`redact` of one text", took(b.redactOne(restored)), took(restore).named("`restore`"), 1.5)
+}
+
+// redactOne times the redaction of a text in a ledger's last event, which is the slowest to find.
+func (b *bench) redactOne(dir string) time.Duration {
+	const secret = "hunter2-of-staging"
+	b.cli(dir, "create", "Use "+secret)
+	cmd := b.command(dir, "redact", "-", "--json")
+	cmd.Stdin = strings.NewReader(secret)
+	return timed(func() {
+		if out := output(cmd); !strings.HasPrefix(string(out), `{"events":1,`) {
+			check(fmt.Errorf("redact gave %s", out))
+		}
+	})
 }
 
 // drain receives n messages, and does nothing with them.

@@ -68,7 +68,7 @@ func (s *subject) store(record events.Record) error {
 func (s *subject) use(n int) {
 	handlers := api.Handlers()
 	writes := slices.DeleteFunc(api.Handlers(), func(op *api.Handler) bool { return op.Command == nil })
-	handlers = slices.Concat(handlers, writes, writes, slices.Repeat([]*api.Handler{api.Claim.Handler}, 8))
+	handlers = slices.Concat(handlers, writes, writes, slices.Repeat([]*api.Handler{api.Claim.Handler, api.Stop.Handler}, 8))
 	for range n {
 		s.now = s.now.Add(pick(s.random, []time.Duration{0, time.Second, time.Second, time.Hour, -time.Hour}))
 		env := commands.Env{Now: s.now, List: "default", Actor: pick(s.random, []string{"ann", "ann", "bob"})}
@@ -86,6 +86,8 @@ func (s *subject) use(n int) {
 		op := pick(s.random, handlers)
 		if list.LastTask == 0 {
 			op = pick(s.random, []*api.Handler{api.Import.Handler, api.Plan.Handler})
+		} else if made.task != nil && made.task.Submission != nil && s.random.IntN(2) == 0 {
+			op = api.Save.Handler // few tasks get this far
 		}
 		s.request(op, made.value(op.Request, ""), env)
 		if s.random.IntN(10) == 0 {
@@ -248,7 +250,7 @@ func TestNoRequestPoisonsALedger(t *testing.T) {
 	}
 	eachSeed(t, test)
 	// Some types are rare, and each new operation changes what the seeds draw.
-	for seed := *seeds; len(unseen) > 0 && seed < *seeds+200; seed++ {
+	for seed := *seeds; len(unseen) > 0 && seed < *seeds+100; seed++ {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { test(newSubject(t, seed)) })
 	}
 	if len(unseen) > 0 {
