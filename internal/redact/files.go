@@ -51,7 +51,7 @@ func (t Target) InFiles(dryRun bool, paths ...string) (holding []string, failed 
 			}
 			// One file that cannot be changed does not spare the rest.
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				failed = errors.Join(failed, fmt.Errorf("a file may still hold the text: %w", err))
+				failed = errors.Join(failed, fmt.Errorf("a file may still hold it: %w", err))
 			}
 			return nil
 		})

@@ -29,6 +29,8 @@ type redaction struct {
 	api.Redaction
 	scope  dispatch.Scope
 	writer *engine.Engine
+	// superseded is the backup of the stream that was replaced. The new stream's has all its events.
+	superseded string
 }
 
 // redact provides api.Redact. The files beside the stream are searched even if no event has the
@@ -56,8 +58,21 @@ func (w *writers) redact(ctx context.Context, scope dispatch.Scope, request api.
 	if err != nil {
 		return api.Redacted{}, err
 	}
-	result.Files, err = r.cleanFiles(search.Target())
-	return result, err
+	files, filesErr := r.cleanFiles(search.Target())
+	backups, backupsErr := r.cleanBackups(ctx, result.Events > 0)
+	if err := errors.Join(filesErr, backupsErr); err != nil {
+		// It is not the ledger that is damaged, if anything is, so the cause's code is dropped.
+		return api.Redacted{}, cmp.Or(ctx.Err(), errors.New("the redaction is not finished: "+err.Error()+
+			"; mend or remove that, and run it again"))
+	}
+	result.Files = append(files, backups...)
+	return result, nil
+}
+
+func (r *redaction) env() rewrite.Env {
+	return rewrite.Env{
+		Actor: r.scope.Env.Actor, User: r.scope.Env.User, Now: events.TimeOf(time.Now()), NewID: engine.NewID,
+	}
 }
 
 // search reports whether the stream is to be rewritten. It reads no further than it must to tell.
@@ -126,6 +141,7 @@ func (r *redaction) rewrite(ctx context.Context) (api.Redacted, error) {
 		}
 	}
 	var vouchers []events.Record
+	follower := r.followerOf(name)
 	err = r.switchOver(func() (err error) {
 		if err := cmp.Or(r.writer.Damage(), r.read(ctx, source, redactor, take)); err != nil {
 			return err
@@ -133,10 +149,7 @@ func (r *redaction) rewrite(ctx context.Context) (api.Redacted, error) {
 		if head := r.writer.Ledger().Head; copied.ledger.Head != head {
 			return &events.Damage{Seq: head.Seq, Reason: "is not the event that was acknowledged"}
 		}
-		env := rewrite.Env{
-			Actor: r.scope.Env.Actor, User: r.scope.Env.User, Now: events.TimeOf(time.Now()), NewID: engine.NewID,
-		}
-		if vouchers, err = redactor.End(env, r.scope.Env.List); err != nil {
+		if vouchers, err = redactor.End(r.env(), r.scope.Env.List); err != nil {
 			return err
 		}
 		if err := copied.finish(ctx, vouchers, source); err != nil {
@@ -146,6 +159,7 @@ func (r *redaction) rewrite(ctx context.Context) (api.Redacted, error) {
 		return move(folder.Path(workDir), folder.Path(doomedDir, name))
 	})
 	if err == nil {
+		r.superseded = follower.Last()
 		r.requests.Publish(name, vouchers)
 		r.live.Feeds.Publish(name, vouchers)
 	}

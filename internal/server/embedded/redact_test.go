@@ -321,3 +321,57 @@ func TestAnAdminRedactsOnATeamsServer(t *testing.T) {
 	}
 	m.clean()
 }
+
+func TestARedactionReachesEveryBackup(t *testing.T) {
+	t.Parallel()
+	root, l := t.TempDir(), newLedger(t)
+	run := func(input string, args ...string) ([]byte, error) {
+		cmd := testbed.Command(t, l.dir, args...)
+		cmd.Env, cmd.Stdin = append(cmd.Environ(), "TASKLEDGER_BACKUP="+root), strings.NewReader(input)
+		return cmd.CombinedOutput()
+	}
+	must := func(input string, args ...string) string {
+		out, err := run(input, args...)
+		if err != nil {
+			t.Fatalf("%s: %v: %s", args, err, out)
+		}
+		return string(out)
+	}
+	must("", "create", "Use "+secret)
+	must("", "create", "Task 2.")
+	must("", "create", "Task 3.")
+	l.stop()
+	l.flip(l.block(1), "Task 2.")
+	must("", "repair") // the backup so far is kept apart
+	must("", "note", "1", "it is "+secret)
+	if out := must(secret, "redact", "-", "--dry-run"); strings.Count(out, root) != 2 {
+		t.Errorf("a dry run says %s", out)
+	}
+	must(secret, "redact", "-")
+	backups := testbed.Must(local.Backups(root))(t)
+	if len(backups) != 2 {
+		t.Fatalf("the backups are %+v", backups)
+	}
+	for _, b := range backups {
+		if export := must("", "export", "--file", b.Path); strings.Contains(export, secret) ||
+			!strings.Contains(export, "ledger.redacted") {
+			t.Errorf("%s has %s", b.Path, export)
+		}
+	}
+	now, earlier := must("", "export", "--file", backups[0].Path), must("", "export", "--file", backups[1].Path)
+	if now != string(l.export()) || !strings.Contains(earlier, "Task 2.") {
+		t.Errorf("the backups have\n%s\nand\n%s", now, earlier)
+	}
+
+	// A kill just after the switch leaves the old stream's backup.
+	must("", "create", "Use another-secret")
+	l.stop()
+	saved := filepath.Join(t.TempDir(), "saved")
+	l.check(os.CopyFS(saved, os.DirFS(backups[0].Path)))
+	must("another-secret", "redact", "-")
+	l.check(os.CopyFS(backups[0].Path, os.DirFS(saved)))
+	if out := must("another-secret", "redact", "-"); !strings.Contains(out, backups[0].Path) ||
+		strings.Contains(must("", "export", "--file", backups[0].Path), "another-secret") {
+		t.Errorf("running it again says %s", out)
+	}
+}

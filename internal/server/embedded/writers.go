@@ -49,6 +49,7 @@ type writers struct {
 // opened is an engine, or why its ledger cannot be used.
 type opened struct {
 	engine *engine.Engine
+	backup *backup.Follower
 	err    error
 }
 
@@ -104,21 +105,21 @@ func (w *writers) engine(name string, create bool) (*engine.Engine, error) {
 
 // adopt opens a ledger. It remembers the engine or the damage, and tries again after any other error.
 func (w *writers) adopt(name string, saved snapshot.File) (*engine.Engine, error) {
-	writer, err := w.open(name, saved)
+	writer, follower, err := w.open(name, saved)
 	if err != nil {
 		w.options.Log.Error("cannot open a ledger", "ledger", name, "error", err)
 	}
 	if _, damaged := errors.AsType[*events.Damage](err); err == nil || damaged {
-		w.ledgers[name] = opened{writer, err}
+		w.ledgers[name] = opened{writer, follower, err}
 	}
 	return writer, err
 }
 
-func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err error) {
+func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, _ *backup.Follower, err error) {
 	folder, log := w.options.Folder, w.options.Log.With("ledger", name)
 	headFile, err := folder.OpenHeadFile(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() {
 		if err != nil {
@@ -128,10 +129,10 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 	stream, err := natslog.OpenEmbedded(w.ctx, w.bus.streams(), name,
 		natslog.Options{Replicas: 1, MustExist: headFile.Head.Seq > 0})
 	if _, missing := errors.AsType[*events.Damage](err); missing {
-		return nil, fmt.Errorf("the stream's files passed their check, but NATS could not open them; see %s",
+		return nil, nil, fmt.Errorf("the stream's files passed their check, but NATS could not open them; see %s",
 			folder.Log())
 	} else if err != nil {
-		return nil, dispatch.Retryable(err)
+		return nil, nil, dispatch.Retryable(err)
 	}
 	follower := backup.NewFollower(folder, name, stream.ID(), log)
 	writer, err := engine.Open(w.ctx, live.RetryableLog(stream), engine.Options{
@@ -146,7 +147,7 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 		err = errors.Join(headFile.RecordAll(writer.Ledger()), writer.Start(w.ctx))
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	term := w.term
 	follower.Start(writer.Ledger())
@@ -161,7 +162,7 @@ func (w *writers) open(name string, saved snapshot.File) (_ *engine.Engine, err 
 		}
 		_ = headFile.Close() // the head file may lag
 	})
-	return writer, nil
+	return writer, follower, nil
 }
 
 func (w *writers) leased() bool {

@@ -254,7 +254,7 @@ func TestDamageInTheLedgerStaysOutOfTheBackup(t *testing.T) {
 	}
 }
 
-func TestRewriteAllReachesEveryBackupOfALedger(t *testing.T) {
+func TestEveryBackupOfALedgerCanBeRewritten(t *testing.T) {
 	s := newServed(t)
 	s.serve("a")
 	moved := *s
@@ -265,28 +265,31 @@ func TestRewriteAllReachesEveryBackupOfALedger(t *testing.T) {
 	s.serve("c")
 	t.Setenv("TASKLEDGER_BACKUP", "off")
 
-	shout := func(read Source, write func(events.Record) error) error {
-		var head events.Head
-		return read(func(old events.Record) error {
-			old.Data = &events.Created{Subject: strings.ToUpper(old.Data.(*events.Created).Subject)}
-			record, err := events.Seal(old.Event, head)
-			head = record.Head()
-			return errors.Join(err, write(record))
+	all, err := s.folder.BackupsOf("main", "id1")
+	s.check(err)
+	shout := func(backup local.Backup, end error) error {
+		return Rewrite(backup, func(write func(events.Record) error) error {
+			var head events.Head
+			_, err := Read(backup, func(old events.Record) error {
+				old.Data = &events.Created{Subject: strings.ToUpper(old.Data.(*events.Created).Subject)}
+				record, err := events.Seal(old.Event, head)
+				head = record.Head()
+				return errors.Join(err, write(record))
+			})
+			return errors.Join(err, end)
 		})
 	}
 	stop := errors.New("stop")
-	_, err := RewriteAll(s.folder, "main", "id1", func(read Source, write func(events.Record) error) error {
-		return errors.Join(shout(read, write), stop)
-	})
-	if !errors.Is(err, stop) || !strings.Contains(err.Error(), s.backups()[1].Path) {
+	if err := shout(all[0], stop); !errors.Is(err, stop) {
 		t.Errorf("got %v", err)
 	}
 	s.holds("a b c", "a b")
 
-	rewritten, err := RewriteAll(s.folder, "main", "id1", shout)
-	s.check(err)
+	for _, backup := range all {
+		s.check(shout(backup, nil))
+	}
 	s.holds("A B C", "A B")
-	t.Setenv("TASKLEDGER_BACKUP", filepath.Dir(rewritten[0]))
+	t.Setenv("TASKLEDGER_BACKUP", filepath.Dir(all[0].Path))
 	moved.holds("A")
 }
 

@@ -35,6 +35,9 @@ type Follower struct {
 	changed, full chan struct{}
 	closing, done chan struct{}
 	cancel        context.CancelFunc
+	// tried is closed after the first round. If that succeeded, first is the path of its backup.
+	tried chan struct{}
+	first string
 
 	mu   sync.Mutex
 	news news
@@ -47,7 +50,7 @@ func NewFollower(folder local.Folder, ledger string, stream int64, log *slog.Log
 	return &Follower{
 		folder: folder, mirror: mirror{place: place, ledger: ledger, stream: stream}, log: log, nowhere: err,
 		changed: make(chan struct{}, 1), full: make(chan struct{}, 1),
-		closing: make(chan struct{}), done: make(chan struct{}),
+		closing: make(chan struct{}), done: make(chan struct{}), tried: make(chan struct{}),
 	}
 }
 
@@ -92,6 +95,28 @@ func (f *Follower) Committed(ledger *replay.Ledger, records []events.Record) {
 	signal(f.changed)
 }
 
+// First waits for the round that Start began. It gives the path of a backup that has all that the
+// ledger had then, or "" if there is none.
+func (f *Follower) First(ctx context.Context) string {
+	if f.off() {
+		return ""
+	}
+	select {
+	case <-f.tried:
+		return f.first
+	case <-ctx.Done():
+		return ""
+	}
+}
+
+// Last gives, after Close, the path of the backup that was added to last, or "".
+func (f *Follower) Last() string {
+	if !closed(f.done) {
+		return ""
+	}
+	return f.mirror.backup.Path
+}
+
 // Close writes the last events.
 func (f *Follower) Close() {
 	if f.off() {
@@ -109,6 +134,7 @@ func (f *Follower) Close() {
 func (f *Follower) run(ctx context.Context) {
 	defer close(f.done)
 	var spare []byte
+	tried := sync.OnceFunc(func() { close(f.tried) })
 	for last := false; !last; {
 		select {
 		case <-f.changed:
@@ -118,6 +144,7 @@ func (f *Follower) run(ctx context.Context) {
 		n := f.take(spare)
 		spare = n.lines
 		if n.ledger.Head.Seq == 0 {
+			tried()
 			continue
 		}
 		if n.ledger.Head != f.mirror.head || !f.mirror.untouched() {
@@ -126,7 +153,11 @@ func (f *Follower) run(ctx context.Context) {
 				signal(f.changed)
 			}
 			f.report(err)
+			if err == nil && !closed(f.tried) {
+				f.first = f.mirror.backup.Path
+			}
 		}
+		tried()
 		select {
 		case <-time.After(pause):
 		case <-f.full:
@@ -167,5 +198,14 @@ func signal(to chan struct{}) {
 	select {
 	case to <- struct{}{}:
 	default:
+	}
+}
+
+func closed(c chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }
