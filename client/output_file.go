@@ -178,6 +178,10 @@ func (c *Client) ShareOutput(ctx context.Context, run events.RunID) error {
 	tail, err := c.readFile(run, 0, api.MaxTail)
 	if err == nil {
 		tail.Run = run
+		// A command may print its environment. The length stays, since readers go by offsets.
+		if token := []byte(c.options.Token); len(token) > 0 {
+			tail.Data = bytes.ReplaceAll(tail.Data, token, bytes.Repeat([]byte("*"), len(token)))
+		}
 		_, err = call(ctx, c, api.ShareTail, tail)
 	}
 	return err

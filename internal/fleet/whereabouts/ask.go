@@ -30,7 +30,7 @@ const (
 // replay.Incidents.Found. Without a repository there are none. If git fails, tell is given a
 // sentence about that, and the caller can still answer all that needs no repository.
 func Incidents(ctx context.Context, c *client.Client, allLists bool, tell func(string)) ([]replay.Incident, error) {
-	if _, inGit := repo.Find(c.Options().WorkDir); !inGit {
+	if !inGit(c) {
 		return nil, nil
 	}
 	trail, err := client.Query(ctx, c, replay.Traces{AllLists: allLists})
@@ -92,6 +92,8 @@ func See(ctx context.Context, c *client.Client, attempts []replay.Attempt) repla
 		Work: map[string]replay.Whereabouts{}, Folders: map[string]bool{}, Outputs: map[events.RunID]replay.OutputEnd{},
 	}
 	host, _ := os.Hostname()
+	// For a hosted client this machine is the server's, of which its caller must learn nothing.
+	isHere := func(origin *events.Origin) bool { return !c.IsHosted() && origin != nil && origin.Host == host }
 	var traces []replay.Trace
 	for _, attempt := range attempts {
 		if trace, ok := attempt.Trace(); ok {
@@ -101,7 +103,7 @@ func See(ctx context.Context, c *client.Client, attempts []replay.Attempt) repla
 		for i, run := range attempt.Runs {
 			origins = append(origins, run.Origin)
 			var end replay.OutputEnd
-			end.Gone = isOn(host, run.Origin) && run.Status != events.Running && gone(run.OutputFile)
+			end.Gone = isHere(run.Origin) && run.Status != events.Running && gone(run.OutputFile)
 			// A host's output is for programs, and a failure's note has its last words.
 			if (i == len(attempt.Runs)-1 || run.Role == "") && run.Usage == nil {
 				end.Lines = lastLines(ctx, c, run.ID)
@@ -109,12 +111,12 @@ func See(ctx context.Context, c *client.Client, attempts []replay.Attempt) repla
 			seen.Outputs[run.ID] = end
 		}
 		for _, origin := range origins {
-			if isOn(host, origin) && origin.Worktree != "" {
+			if isHere(origin) && origin.Worktree != "" {
 				seen.Folders[origin.Worktree] = !gone(origin.Worktree)
 			}
 		}
 	}
-	if _, inGit := repo.Find(c.Options().WorkDir); inGit {
+	if inGit(c) {
 		places, _ := Locate(ctx, c.Options().WorkDir, traces)
 		for i, place := range places {
 			seen.Work[traces[i].Work.Commit] = place
@@ -123,7 +125,14 @@ func See(ctx context.Context, c *client.Client, attempts []replay.Attempt) repla
 	return seen
 }
 
-func isOn(host string, origin *events.Origin) bool { return origin != nil && origin.Host == host }
+// inGit reports whether the client's caller works in a repository on this machine.
+func inGit(c *client.Client) bool {
+	if c.IsHosted() {
+		return false
+	}
+	_, found := repo.Find(c.Options().WorkDir)
+	return found
+}
 
 func gone(path string) bool {
 	_, err := os.Lstat(path)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,10 @@ To bring the folder's own ledger along, export it first and restore it afterward
   taskledger connect tls://n1:4222,tls://n2:4222,tls://n3:4222 --creds ann.creds --tls-ca ca.pem
   taskledger connect --forget`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			if slices.ContainsFunc(args, isToken) {
+				return commands.Invalid.Errorf("a token does not belong in a command line, which others can read").
+					WithHint("Give only the server's URL, and the token on standard input.")
+			}
 			if forget {
 				return takes()(cmd, args)
 			}
@@ -61,10 +66,7 @@ To bring the folder's own ledger along, export it first and restore it afterward
 				return a.forget(folder, cwd)
 			}
 			var result connected
-			switch _, _, isToken := access.Secret(args[0]).Names(); {
-			case isToken:
-				err = commands.Invalid.Errorf("that is a token, and not a URL").
-					WithHint("Give the server's URL, and the token on standard input.")
+			switch {
 			case local.IsHTTP(args[0]):
 				result, err = a.connectTeam(cmd.Context(), folder, cwd, args[0], share)
 			case share:
@@ -82,6 +84,11 @@ To bring the folder's own ledger along, export it first and restore it afterward
 	cmd.Flags().BoolVar(&forget, "forget", false, "go back to the folder's own ledger")
 	cmd.Flags().BoolVar(&share, "share", false, "also write .taskledger.json, which leads every clone to the server")
 	return cmd
+}
+
+func isToken(text string) bool {
+	_, _, ok := access.Secret(text).Names()
+	return ok
 }
 
 // forget leaves a folder with its own ledger, or with the one that its repository names.

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/taskledger/taskledger/client"
@@ -45,5 +47,37 @@ func TestARemoteCallerReachesNeitherFilesNorProcesses(t *testing.T) {
 	s.read("TaskStop", stopping.response(t, http.StatusOK)).is(http.StatusOK, "stopped")
 	if !s.Server.Running() {
 		t.Fatal("the server has ended")
+	}
+}
+
+// lostWork makes the folder a repository with a commit that no branch has, and prints its parent and it.
+const lostWork = `
+	git init --quiet
+	commit() { git -c user.name=ann -c user.email=ann@example.com commit --quiet --allow-empty --message "$1"; }
+	commit Start && echo work >file && git add file && commit Work
+	git rev-parse HEAD~ HEAD && git reset --quiet --hard HEAD~`
+
+func TestPagesTellNothingOfTheServersFoldersOrRepository(t *testing.T) {
+	s := newSite(t)
+	home, shell := filepath.Dir(s.Dir), exec.Command(testbed.Need(t, "sh"), "-ec", lostWork)
+	shell.Dir = home
+	commits := strings.Fields(string(testbed.Must(shell.Output())(t)))
+	s.call(s.ann, "create", `{"subject":"One"}`).is(http.StatusOK)
+	origin := fmt.Sprintf(`{"origin":{"host":%q,"worktree":%q}}`, testbed.Must(os.Hostname())(t), home+"-missing")
+	s.send(s.ann, "POST /v1/main/claim", origin).is(http.StatusOK)
+	s.call(s.ann, "checkpoint", fmt.Sprintf(
+		`{"id":"1","claim":2,"ref":"refs/taskledger/a","worktree":%q,"work":{"base":%q,"commit":%q,"files":1}}`,
+		home, commits[0], commits[1])).is(http.StatusOK)
+	s.call(s.ann, "release", `{"id":"1"}`).is(http.StatusOK)
+
+	for _, view := range []struct{ page, verb, sign string }{
+		{"/task/1", "why 1", "it worked is gone"}, {"/task/1", "why 1", "no worktree"},
+		{"/incidents", "incidents", "no worktree"},
+	} {
+		out := testbed.Must(testbed.Command(t, s.Dir, strings.Fields(view.verb)...).Output())(t)
+		if !strings.Contains(string(out), view.sign) {
+			t.Errorf("on the server's machine, %s does not say %q:\n%s", view.verb, view.sign, out)
+		}
+		s.send(s.admin, "GET "+view.page, "").is(http.StatusOK).lacks(view.sign)
 	}
 }

@@ -82,6 +82,7 @@ func TestPlainHTTPToAnotherMachineNeedsInsecure(t *testing.T) {
 	cli(2, "TLS", "connect", strings.Replace(s.URL, "http", "https", 1))
 	cli(2, "no user, token or query", "connect", "http://ann:"+s.ann+"@ledger.test")
 	cli(2, "standard input", "connect", s.ann, "--share")
+	cli(2, "standard input", "connect", s.URL, s.ann)
 	cli(0, "ledger.test", "connect", "http://ledger.test", "--insecure")
 	cli(0, "task_001", "create", "In the open")
 }
