@@ -91,7 +91,8 @@ func eventStreams(b *bench) {
 	if missed := crowd*tasks - len(heard.times); missed > 0 {
 		check(fmt.Errorf("the streams missed %d events", missed))
 	}
-	noted(fmt.Sprintf("from an event to each of %d streams; none of %d missed", crowd, len(heard.times)), heard.String())
+	noted(fmt.Sprintf("from an event to each of %d streams; none of %d missed", crowd, len(heard.times)),
+		heard.String())
 }
 
 // readInOrder tells when each of the first events arrived. It stops at a gap or a repeat.

@@ -46,7 +46,8 @@ func (s Secret) Names() (ledger, name string, ok bool) {
 // CleanName checks a token's name. It never quotes a token's text that was given in its place.
 func CleanName(name string) (string, error) {
 	if _, holder, isSecret := Secret(strings.TrimSpace(name)).Names(); isSecret {
-		return "", commands.Invalid.Errorf("that is a token's text, and not its name").WithHint("Its name is %s.", holder)
+		return "", commands.Invalid.Errorf("that is a token's text, and not its name").
+			WithHint("Its name is %s.", holder)
 	}
 	return commands.CleanName("token", name)
 }

@@ -105,7 +105,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 		return nil, commands.TooLarge.Errorf("%s", answer).WithHint("Have the proxy there take bodies of 1 MiB.")
 	}
 	return nil, commands.Invalid.Errorf("%s, and not as a taskledger server does", answer).
-		WithHint("Check the URL, with its http:// or https://, and any proxy on the way. A redirect is never followed.")
+		WithHint("Check the URL, with its http or https, and any proxy on the way. A redirect is never followed.")
 }
 
 func (c *Client) newRequest(ctx context.Context, method, route string, body io.Reader) (*http.Request, error) {

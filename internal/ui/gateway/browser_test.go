@@ -30,8 +30,8 @@ func TestSigningInAndOutInChromium(t *testing.T) {
 	}
 	sees := func(selector, text string) {
 		t.Helper()
-		shown := fmt.Sprintf("document.readyState === 'complete' && document.querySelector(%q).textContent.includes(%q)",
-			selector, text)
+		shown := "document.readyState === 'complete' && " +
+			fmt.Sprintf("document.querySelector(%q).textContent.includes(%q)", selector, text)
 		testbed.Eventually(t, shown, func() bool {
 			holds, err := chromedp.Run(tab, chromedp.Evaluate[bool](shown))
 			return err == nil && holds // the page may be loading

@@ -56,7 +56,7 @@ func readRequest(w http.ResponseWriter, r *http.Request) (request api.Request, e
 	}
 	request, err = api.DecodeRequest(body)
 	if errors.Is(err, commands.Invalid) {
-		err = commands.AsError(err).WithHint(`Send one JSON object in UTF-8, with the operation's fields in "args".`)
+		err = commands.AsError(err).WithHint(`Send one JSON object, with the operation's fields in "args".`)
 	}
 	return request, err
 }

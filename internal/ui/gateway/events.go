@@ -35,7 +35,8 @@ func streamEvents(w http.ResponseWriter, r *http.Request, h *holder) error {
 		return err
 	}
 	if s.next > head.Seq+1 {
-		return commands.Stale.Errorf("the position %d is not in this ledger's history, which ends at %d", s.next, head.Seq).
+		return commands.Stale.
+			Errorf("the position %d is not in this ledger's history, which ends at %d", s.next, head.Seq).
 			WithHint("The ledger may have been restored. Rebuild what you derive from it, with from=1.")
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

@@ -71,7 +71,8 @@ func TestEventsAreFilteredAndResumed(t *testing.T) {
 	if got := all.expect(1, 4); !strings.Contains(export.String(), got) {
 		t.Errorf("the stream has\n%sand the export\n%s", got, &export)
 	}
-	for query, status := range map[string]int{"from=x": 400, "from=-1": 400, "type=x": 400, "list=a.b": 400, "from=6": 409} {
+	refusals := map[string]int{"from=x": 400, "from=-1": 400, "type=x": 400, "list=a.b": 400, "from=6": 409}
+	for query, status := range refusals {
 		s.send(s.auditor, "GET /v1/main/events?"+query, "").is(status, `"hint"`)
 	}
 

@@ -46,7 +46,9 @@ type route func(w http.ResponseWriter, r *http.Request, h *holder) error
 func (g *gateway) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", g.health)
-	mux.HandleFunc("GET /signin", func(w http.ResponseWriter, _ *http.Request) { askToSignIn(w, http.StatusOK, "", "") })
+	mux.HandleFunc("GET /signin", func(w http.ResponseWriter, _ *http.Request) {
+		askToSignIn(w, http.StatusOK, "", "")
+	})
 	mux.HandleFunc("POST /signin", g.signIn)
 	mux.HandleFunc("POST /signout", g.signOut)
 	mux.Handle("POST /v1/{ledger}/{operation}", g.withToken(call))

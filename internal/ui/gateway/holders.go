@@ -148,7 +148,8 @@ func (g *gateway) dropRevoked(served *ledger) {
 func (h *holder) serve(w http.ResponseWriter, r *http.Request, serve route) error {
 	if named := r.PathValue("ledger"); named != "" && !strings.EqualFold(named, h.ledger.name) {
 		return commands.Unauthorized.Errorf("the token is for the ledger %s", h.ledger.name).
-			WithFacts(refusal.Facts{Kind: refusal.NotThisRole}).WithHint("Use that ledger, or get a token for this one.")
+			WithFacts(refusal.Facts{Kind: refusal.NotThisRole}).
+			WithHint("Use that ledger, or get a token for this one.")
 	}
 	r.Context().Value(linkKey{}).(*link).user.Store(h)
 	w.Header().Del("Connection")

@@ -92,7 +92,8 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	moved := httptest.NewServer(http.RedirectHandler(s.URL+"/v1/main/create", http.StatusTemporaryRedirect))
 	defer moved.Close()
 	c := testbed.Open(t, client.Options{Dir: t.TempDir(), URL: moved.URL, Token: s.ann})
-	if _, err := c.Create(t.Context(), commands.Create{Subject: "x"}); !errors.Is(err, commands.Invalid) || s.head() != 0 {
+	_, err := c.Create(t.Context(), commands.Create{Subject: "x"})
+	if !errors.Is(err, commands.Invalid) || s.head() != 0 {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -144,7 +144,8 @@ func (s *site) dial(token, route string, headers ...string) wire {
 // post sends a request whose answer may be long in coming.
 func (s *site) post(token, path, body string, headers ...string) wire {
 	s.Helper()
-	conn := s.dial(token, "POST "+path, append(headers, fmt.Sprint("Content-Length: ", len(body)), "Connection: close")...)
+	headers = append(headers, fmt.Sprint("Content-Length: ", len(body)), "Connection: close")
+	conn := s.dial(token, "POST "+path, headers...)
 	testbed.Must(io.WriteString(conn, body))(s)
 	return conn
 }

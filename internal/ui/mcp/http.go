@@ -81,7 +81,8 @@ func NewSessions(ctx context.Context, ledger *client.Client, sole bool) *Session
 	describe := func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
 		return &auth.TokenInfo{Extra: map[string]any{"visit": ctx.Value(visitKey{})}}, nil
 	}
-	s.handler = auth.RequireBearerToken(describe, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(streamable)
+	lasting := &auth.RequireBearerTokenOptions{AllowMissingExpiration: true}
+	s.handler = auth.RequireBearerToken(describe, lasting)(streamable)
 	return s
 }
 
@@ -133,7 +134,8 @@ func (s *Sessions) begin(id string, r *http.Request) (*session, error) {
 		return nil, err
 	}
 	options := Options{
-		Named: given.Get("agent") != "", Lease: sessionLease, AllTools: given.Get("tools") == "all", Label: given.Get("label"),
+		Named: given.Get("agent") != "", Lease: sessionLease, AllTools: given.Get("tools") == "all",
+		Label: given.Get("label"),
 	}
 	begun := &session{connection: newConnection(ledger, options), lastUsed: time.Now()}
 	begun.hasEnded = s.hasEnded
