@@ -69,7 +69,7 @@ func TestHTTPSThroughAProxy(t *testing.T) {
 	cli := behind(t, proxyTo(t, team.URL), team.Token("ann", ""))
 	cli(4, "--tls-ca", "connect", "https://ledger.test")
 	cli(4, "not trusted", "connect", "https://other.test", "--tls-ca", files.CA())
-	cli(2, "https://", "connect", strings.Replace(team.URL, "https", "http", 1))
+	cli(2, "http or https", "connect", strings.Replace(team.URL, "https", "http", 1))
 	cli(0, "ledger.test", "connect", "https://ledger.test", "--tls-ca", files.CA())
 	cli(0, "task_001", "create", "Sealed")
 	cli(0, "1 completed", "work", "--until-done", "--", "taskledger", "note", "1", "From inside")
