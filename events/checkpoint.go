@@ -18,7 +18,7 @@ type Checkpointed struct {
 	Work Work `json:"work"`
 }
 
-// HoldsChange reports whether the files differ from those that the claim began with.
+// HoldsChange reports whether the files have a change that they lacked when the claim began.
 func (c *Checkpointed) HoldsChange() bool { return c.Work.Files > 0 }
 
 func (*Checkpointed) Type() Type { return TaskCheckpointed }

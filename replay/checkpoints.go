@@ -22,7 +22,8 @@ type LastCheckpoint struct {
 	ID projections.Ref `json:"id"`
 	// Attempt, unless it is zero, picks one of the task's claims. They count from 1.
 	Attempt int `json:"attempt,omitempty"`
-	// At leaves out the checkpoints after it.
+	// At leaves out the checkpoints after it. If none before it held a change, it takes the
+	// first, which has the files that were there at the claim.
 	At *Point `json:"at,omitempty"`
 }
 
@@ -47,6 +48,7 @@ func (q LastCheckpoint) Answer(ctx context.Context, v View) (last Checkpoint, er
 		return last, err
 	}
 	attempts := map[uint64]Checkpoint{}
+	var atClaim Checkpoint
 	for record, err := range v.Log.Read(ctx, v.TaskSeqs(task, 1, until)) {
 		if err != nil {
 			return last, err
@@ -61,11 +63,16 @@ func (q LastCheckpoint) Answer(ctx context.Context, v View) (last Checkpoint, er
 		case *events.Checkpointed:
 			attempt, known := attempts[data.Claim]
 			wanted := q.Attempt == attempt.Attempt || q.Attempt == 0 && attempt.Attempt >= last.Attempt
+			attempt.Checkpointed, attempt.Time = *data, record.Time
 			if known && wanted && data.HoldsChange() {
 				last = attempt
-				last.Checkpointed, last.Time = *data, record.Time
+			} else if known && wanted && data.Work.Commit == data.Work.Base {
+				atClaim = attempt
 			}
 		}
+	}
+	if last.Attempt == 0 && q.At != nil {
+		last = atClaim
 	}
 	if last.Attempt == 0 {
 		return last, q.errNone(task.ID, len(attempts))
@@ -74,7 +81,8 @@ func (q LastCheckpoint) Answer(ctx context.Context, v View) (last Checkpoint, er
 }
 
 func (q LastCheckpoint) errNone(task events.TaskID, attempts int) error {
-	const hint = "Only workers and MCP connections make checkpoints, in a git worktree. `why` tells of each attempt's."
+	const hint = "Only workers and MCP connections make checkpoints, in a git worktree. " +
+		"`history` lists them, and --at with the first one's seq gives the files that were there at the claim."
 	switch {
 	case q.Attempt < 0 || q.Attempt > attempts:
 		return commands.NotFound.Errorf("%s has had %s, and so no attempt %d",

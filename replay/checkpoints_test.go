@@ -39,6 +39,13 @@ func TestACheckpointIsInTheHistoryAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestWhyNamesACheckpointThatHadMuchMore(t *testing.T) {
+	big, small := checkpoint("1", 2, "a", 1), checkpoint("1", 2, "b", 1)
+	big.Work.Insertions, small.Work.Insertions = 200, 1
+	l := newLedger(t).do("ann", create("Build"), commands.Claim{ID: "1"}, big, small)
+	wantWords(t, ask(l, replay.Why{ID: "1"}).Summary, "had more: 1 file (+200 −0). `recover` with --at 3")
+}
+
 func TestACheckpointNeedsAClaimCommitsAndItsOwnKindOfRef(t *testing.T) {
 	l := newLedger(t).do("ann", create("Build"), commands.Claim{ID: "1"})
 	branch := checkpoint("1", 2, "a", 1)

@@ -117,7 +117,7 @@ func (k clerk) checkForce() {
 
 // mendsUnclaimed reports whether the event takes an unstarted task from an absent agent, which loses no work.
 func (k clerk) mendsUnclaimed() bool {
-	if k.e.Type != events.TaskUpdated || k.task.Status != projections.Pending {
+	if data, ok := k.e.Data.(*events.Updated); !ok || data.Owner == nil || k.task.Status != projections.Pending {
 		return false
 	}
 	return k.e.StoredAt().Sub(k.ledger.State.Agent(k.task.Owner).LastSeen) >= DefaultStalledAfter

@@ -73,6 +73,9 @@ type Attempt struct {
 	start, end, note, late, submitted *events.Event
 	runCount                          int
 	checkpointed                      bool
+	// fullest is the checkpoint that had added the most lines, and fullestSeq is its event.
+	fullest    events.Work
+	fullestSeq uint64
 }
 
 // Answer implements Query.
@@ -147,7 +150,7 @@ func (l *life) add(e *events.Event) {
 			open.Work = &data.Work
 		}
 	case *events.Checkpointed:
-		l.addCheckpoint(data)
+		l.addCheckpoint(e.Seq, data)
 	case *events.Started:
 		l.addRun(l.list.Run(data.Run))
 	case *events.Updated, *events.Reopened:
@@ -214,7 +217,7 @@ func (l *life) addRun(run *projections.Run) {
 	}
 }
 
-func (l *life) addCheckpoint(c *events.Checkpointed) {
+func (l *life) addCheckpoint(seq uint64, c *events.Checkpointed) {
 	i := slices.IndexFunc(l.attempts, func(a Attempt) bool { return a.Claim == c.Claim })
 	if i < 0 {
 		return
@@ -222,6 +225,9 @@ func (l *life) addCheckpoint(c *events.Checkpointed) {
 	l.attempts[i].checkpointed = true
 	if c.HoldsChange() {
 		l.attempts[i].Checkpoint = c
+	}
+	if c.Work.Insertions >= l.attempts[i].fullest.Insertions {
+		l.attempts[i].fullest, l.attempts[i].fullestSeq = c.Work, seq
 	}
 }
 

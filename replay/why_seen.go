@@ -37,6 +37,11 @@ func (a *Attempt) Trace() (trace Trace, found bool) {
 	return trace, trace.Work.Files > 0 && trace.Work.NamesCommits()
 }
 
+// CutOff reports whether the attempt's holder went away without a word.
+func (a *Attempt) CutOff() bool {
+	return a.Outcome == string(events.ReasonExpired) || a.Outcome == string(events.ReasonDisconnected)
+}
+
 // workplace says where an attempt was made, and names no folder that is known to be gone.
 func (n *narrator) workplace(origin *events.Origin) {
 	if origin == nil {
@@ -65,8 +70,14 @@ func (n *narrator) changes(a *Attempt) {
 		n.detail("It changed %s, by its checkpoint %.7s.", DescribeChange(&a.Checkpoint.Work), a.Checkpoint.Work.Commit)
 	case a.checkpointed && a.end == nil:
 		n.detail("Its checkpoints hold no change so far.")
+	case a.checkpointed && a.CutOff():
+		n.detail("Its checkpoints hold no change. They lack what it may have written in its last minute.")
 	case a.checkpointed:
 		n.detail("It changed no file.")
+	}
+	if a.Checkpoint != nil && a.fullest.Insertions > 2*a.Checkpoint.Work.Insertions {
+		n.detail("An earlier checkpoint had more: %s. `recover` with --at %d puts that on a branch.",
+			DescribeChange(&a.fullest), a.fullestSeq)
 	}
 	trace, found := a.Trace()
 	if !found {
@@ -107,7 +118,11 @@ func (w Whereabouts) describe() string {
 // rescue is the next step if the task's work is lost or has not landed.
 func (n *narrator) rescue(task *projections.Task) (Remedy, bool) {
 	trace := n.trace(task)
-	incident, found := trace.Incident(n.seen.Work[trace.Work.Commit])
+	w := n.seen.Work[trace.Work.Commit]
+	if w.Place == OnBranch { // as after a recovery, which settles the incident and leaves the merge to do
+		w.Place = OnItsOwn
+	}
+	incident, found := trace.Incident(w)
 	return incident.Remedy, found && trace.Work.Files > 0
 }
 

@@ -21,6 +21,7 @@ type Claim struct {
 	token                  uint64
 	worktree, ref, message string
 	private                []string
+	orphan                 *Orphan
 	// began and headAtClaim tell the first scan, which the agent does not wait for, from
 	// the agent's first changes.
 	began       time.Time
@@ -35,8 +36,8 @@ type Claim struct {
 	recorded atomic.Pointer[events.Work]
 
 	// The rest belongs to the goroutine that serves the worktree. last is nil before the first checkpoint.
-	last      *snapshot
-	base, tip string
+	first, last *snapshot
+	base, tip   string
 }
 
 // Flush makes a checkpoint, unless the claim has had its last, and waits a while for it. It
@@ -83,6 +84,9 @@ func (c *Claim) save(ctx context.Context, dir git.Dir, files snapshot) error {
 			return err
 		}
 	}
+	if err := c.adoptOrphan(ctx, dir); err != nil {
+		return err
+	}
 	if c.last.equal(files) {
 		return nil
 	}
@@ -94,20 +98,39 @@ func (c *Claim) record(ctx context.Context, dir git.Dir, files snapshot) error {
 	if err != nil {
 		return err
 	}
-	c.base, c.tip = cmp.Or(c.base, commit), tip
+	c.first, c.base, c.tip = cmp.Or(c.first, &files), cmp.Or(c.base, commit), tip
 	work := events.Work{Base: c.base, Commit: commit, Branch: files.branch}
-	if commit != c.base {
+	// Throwing away what was there at the claim is no work, and must not stand in for what it lost.
+	if !files.within(*c.first) {
 		if err := dir.Measure(ctx, &work); err != nil {
 			return err
 		}
 	}
-	err = c.holder.Checkpoint(ctx, commands.Checkpoint{
-		ID:           projections.Ref(c.task.id.String()),
-		Checkpointed: events.Checkpointed{Claim: c.token, Ref: c.ref, Worktree: c.worktree, Work: work},
-	})
-	if err == nil {
-		c.last = &files
-		c.recorded.Store(&work)
+	if err := c.tellLedger(ctx, c.token, work); err != nil {
+		return err
 	}
-	return err
+	c.last = &files
+	c.recorded.Store(&work)
+	return nil
+}
+
+// adoptOrphan makes this claim's first checkpoint the last of the claim that left those files.
+func (c *Claim) adoptOrphan(ctx context.Context, dir git.Dir) error {
+	orphan := c.orphan
+	if orphan == nil {
+		return nil
+	}
+	c.orphan = nil
+	work := events.Work{Base: orphan.Base, Commit: c.base, Branch: c.first.branch}
+	if err := dir.Measure(ctx, &work); err != nil || work.Files == 0 {
+		return err
+	}
+	return c.tellLedger(ctx, orphan.Claim, work)
+}
+
+func (c *Claim) tellLedger(ctx context.Context, claim uint64, work events.Work) error {
+	return c.holder.Checkpoint(ctx, commands.Checkpoint{
+		ID:           projections.Ref(c.task.id.String()),
+		Checkpointed: events.Checkpointed{Claim: claim, Ref: c.ref, Worktree: c.worktree, Work: work},
+	})
 }

@@ -96,6 +96,14 @@ type Worktree struct {
 	Path string
 	// Private holds paths, as git lists ignored ones, that stay out even if git stops ignoring them.
 	Private []string
+	// Orphaned is set if the files are those of an earlier claim, whose holder died.
+	Orphaned *Orphan
+}
+
+// Orphan is a claim that got no last checkpoint, with the commit at which its work began.
+type Orphan struct {
+	Claim uint64
+	Base  string
 }
 
 // Begin starts the checkpoints of a task's claim, which holder has just made. It does not wait
@@ -107,7 +115,7 @@ func (k *Keeper) Begin(holder *client.Client, task *projections.Row, in Worktree
 	c := &Claim{
 		keeper: k, holder: holder, task: taskKey{task.List, task.ID}, token: task.Claim,
 		worktree: cmp.Or(in.Path, k.worktree), private: in.Private, ref: refOf(holder.Options().Ledger, task),
-		message: fmt.Sprintf("Checkpoint of %s: %s", task.ID, task.Subject), began: fileTime(),
+		message: fmt.Sprintf("Checkpoint of %s: %s", task.ID, task.Subject), began: fileTime(), orphan: in.Orphaned,
 	}
 	if found, ok := repo.Find(c.worktree); ok {
 		c.headAtClaim = found.Commit()

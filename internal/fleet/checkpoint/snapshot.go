@@ -154,8 +154,17 @@ func (s snapshot) before(moment time.Time, head string) snapshot {
 }
 
 func (s snapshot) equal(other snapshot) bool {
-	return s.head == other.head && slices.EqualFunc(s.files, other.files, func(a, b file) bool {
-		return a.path == b.path && a.mode == b.mode && a.content == b.content
+	return len(s.files) == len(other.files) && s.within(other)
+}
+
+// within reports whether the snapshot has no change that the other lacks.
+func (s snapshot) within(other snapshot) bool {
+	theirs := make(map[string]file, len(other.files))
+	for _, f := range other.files {
+		theirs[f.path] = f
+	}
+	return s.head == other.head && !slices.ContainsFunc(s.files, func(f file) bool {
+		return f.mode != theirs[f.path].mode || f.content != theirs[f.path].content
 	})
 }
 

@@ -13,7 +13,9 @@ type history struct {
 	known commitSet
 	// edits holds them by path.
 	edits map[string][]edit
-	lines map[blobPair]lineChanges
+	// additions holds by their contents those that made a new file.
+	additions map[string][]edit
+	lines     map[blobPair]lineChanges
 	// makers holds the commits that added or removed each line, of the paths in indexed, and
 	// indexed how many of a path's edits that covers.
 	makers  map[pathLine][]node
@@ -34,8 +36,8 @@ type pathLine struct {
 func (h *history) read(ctx context.Context, dir git.Dir, g *graph, wanted commitSet) error {
 	if h.known == nil {
 		*h = history{
-			known: g.none(), edits: map[string][]edit{}, lines: map[blobPair]lineChanges{},
-			makers: map[pathLine][]node{}, indexed: map[string]int{},
+			known: g.none(), edits: map[string][]edit{}, additions: map[string][]edit{},
+			lines: map[blobPair]lineChanges{}, makers: map[pathLine][]node{}, indexed: map[string]int{},
 		}
 	}
 	var commits []node
@@ -50,6 +52,9 @@ func (h *history) read(ctx context.Context, dir git.Dir, g *graph, wanted commit
 	for i, changes := range diffs {
 		for _, change := range changes {
 			h.edits[change.Path] = append(h.edits[change.Path], edit{commits[i], change})
+			if change.Added() {
+				h.additions[change.NewBlob] = append(h.additions[change.NewBlob], edit{commits[i], change})
+			}
 		}
 	}
 	return err
@@ -76,7 +81,7 @@ func (h *history) compare(ctx context.Context, dir git.Dir, searches []*search) 
 	err := readLines(ctx, dir, pairs, h.lines)
 	for path, edits := range fresh {
 		for _, e := range edits {
-			for _, l := range h.lines[pairOf(e.Change)] {
+			for _, l := range h.lines[pairOf(e.Change)].lines {
 				h.makers[pathLine{path, l}] = append(h.makers[pathLine{path, l}], e.commit)
 			}
 		}
@@ -84,14 +89,23 @@ func (h *history) compare(ctx context.Context, dir git.Dir, searches []*search) 
 	return err
 }
 
-// findLike gives one among some commits that made much the same change, or absent. With anyEdit,
-// one that changed the file in any other way than to undo the change will do.
-func (h *history) findLike(change git.Change, among func(node) bool, anyEdit bool) node {
+// findEdit gives one among some commits that edited a file on top of a change, or absent.
+func (h *history) findEdit(change git.Change, among func(node) bool) node {
+	found := absent
 	for _, e := range h.edits[change.Path] {
-		if anyEdit && among(e.commit) && e.NewBlob != change.OldBlob {
-			return e.commit
+		switch {
+		case !among(e.commit) || e.NewBlob == change.OldBlob:
+		case e.OldBlob == change.OldBlob && h.lines[pairOf(e.Change)].passesOver(h.lines[pairOf(change)]):
+			return absent
+		case found == absent:
+			found = e.commit
 		}
 	}
+	return found
+}
+
+// findLike gives one among some commits that made much the same change, or absent.
+func (h *history) findLike(change git.Change, among func(node) bool) node {
 	// Most of its text is enough, since a conflict may have been resolved on the way.
 	found, matched, total := absent, 0, 0
 	for _, l := range h.lines[pairOf(change)].telling() {

@@ -29,23 +29,42 @@ type line struct {
 	removed bool
 }
 
-type lineChanges []line
+// lineChanges is what a change did to a text. It has no lines if it cannot tell.
+type lineChanges struct {
+	lines []line
+	// from and to are the offsets in the old text between which all of it happened.
+	from, to int
+}
 
 // telling gives the lines by which a change is known: the added ones, if there are any.
-func (c lineChanges) telling() lineChanges {
-	added := slices.DeleteFunc(slices.Clone(c), func(l line) bool { return l.removed })
+func (c lineChanges) telling() []line {
+	added := slices.DeleteFunc(slices.Clone(c.lines), func(l line) bool { return l.removed })
 	if len(added) == 0 {
-		return c
+		return c.lines
 	}
 	return added
+}
+
+// passesOver reports whether this change leaves as it was all that another change to the same
+// text had touched. It was then made without the other, and not on top of it.
+func (c lineChanges) passesOver(other lineChanges) bool {
+	theirs, replaced := map[line]bool{}, false
+	for _, l := range other.lines {
+		theirs[l], replaced = true, replaced || l.removed
+	}
+	if len(c.lines) == 0 || len(theirs) == 0 || slices.ContainsFunc(c.lines, func(l line) bool { return theirs[l] }) {
+		return false
+	}
+	return replaced || c.to < other.from || other.to < c.from
 }
 
 // changedLines gives the lines that one text has more or less often than another.
 func changedLines(before, after string) (changes lineChanges) {
 	if strings.Contains(before, "\x00") || strings.Contains(after, "\x00") {
-		return nil
+		return changes
 	}
-	before, after = withoutCommonEnds(before, after)
+	before, after, changes.from = withoutCommonEnds(before, after)
+	changes.to = changes.from + len(before)
 	balance := map[string]int{}
 	for text := range strings.Lines(after) {
 		balance[strings.TrimSpace(text)]++
@@ -55,56 +74,67 @@ func changedLines(before, after string) (changes lineChanges) {
 	}
 	for text, n := range balance {
 		if n != 0 && text != "" {
-			changes = append(changes, line{strings.Clone(text), n < 0})
+			changes.lines = append(changes.lines, line{strings.Clone(text), n < 0})
 		}
 	}
 	return changes
 }
 
-// withoutCommonEnds cuts off the whole lines with which two texts both begin or end.
-func withoutCommonEnds(a, b string) (_, _ string) {
+// withoutCommonEnds cuts off the whole lines with which two texts both begin or end, and says how
+// many bytes went from the start.
+func withoutCommonEnds(a, b string) (_, _ string, start int) {
 	n := 0
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++
 	}
-	n = strings.LastIndexByte(a[:n], '\n') + 1
-	a, b, n = a[n:], b[n:], 0
+	start = strings.LastIndexByte(a[:n], '\n') + 1
+	a, b, n = a[start:], b[start:], 0
 	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
 		n++
 	}
 	_, common, _ := strings.Cut(a[len(a)-n:], "\n")
-	return a[:len(a)-len(common)], b[:len(b)-len(common)]
+	return a[:len(a)-len(common)], b[:len(b)-len(common)], start
 }
 
 // readLines adds to known the changed lines of each pair of texts that it lacks.
 func readLines(ctx context.Context, dir git.Dir, pairs []blobPair, known map[blobPair]lineChanges) error {
-	var names []string
 	pairs = slices.DeleteFunc(pairs, func(pair blobPair) bool {
 		_, done := known[pair]
 		if !done {
-			known[pair], names = nil, append(names, pair[:]...)
+			known[pair] = lineChanges{}
 		}
 		return done
 	})
-	objects, err := readObjects(ctx, dir, names)
-	pairs = slices.DeleteFunc(pairs, func(p blobPair) bool {
-		return max(objects[p[0]].size, objects[p[1]].size) > maxText
+	return readPairs(ctx, dir, pairs, func(i int, before, after string) {
+		known[pairs[i]] = changedLines(before, after)
 	})
-	for err == nil && len(pairs) > 0 {
-		var n, size int
+}
+
+// readPairs hands over the texts of each pair that is not too large, with its index.
+func readPairs(ctx context.Context, dir git.Dir, pairs []blobPair, use func(i int, before, after string)) error {
+	var names []string
+	for _, pair := range pairs {
+		names = append(names, pair[:]...)
+	}
+	objects, err := readObjects(ctx, dir, names)
+	for next := 0; err == nil && next < len(pairs); {
+		var batch []int
 		texts := map[string]string{}
-		for ; n < len(pairs) && size < batchBytes; n++ {
-			for _, name := range pairs[n] {
+		for size := 0; next < len(pairs) && size < batchBytes; next++ {
+			if max(objects[pairs[next][0]].size, objects[pairs[next][1]].size) > maxText {
+				continue
+			}
+			batch = append(batch, next)
+			for _, name := range pairs[next] {
 				if _, listed := texts[name]; !listed && objects[name].kind == "blob" {
 					texts[name], size = "", size+objects[name].size
 				}
 			}
 		}
 		err = readTexts(ctx, dir, texts, objects)
-		for _, pair := range pairs[:n] {
-			known[pair] = changedLines(texts[pair[0]], texts[pair[1]])
+		for _, i := range batch {
+			use(i, texts[pairs[i][0]], texts[pairs[i][1]])
 		}
-		pairs = pairs[n:]
 	}
 	return err
 }

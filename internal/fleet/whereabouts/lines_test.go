@@ -31,7 +31,7 @@ func FuzzChangedLines(f *testing.F) {
 				want[line{text, is < was}] = true
 			}
 		}
-		for _, l := range changedLines(before, after) {
+		for _, l := range changedLines(before, after).lines {
 			got[l] = true
 		}
 		if !maps.Equal(got, want) {

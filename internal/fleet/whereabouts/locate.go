@@ -29,9 +29,11 @@ type search struct {
 type survey struct {
 	repo *git.Repo
 	*tips
-	graph    *graph
-	history  history
-	searches []*search
+	graph   *graph
+	history history
+	lineage lineage
+	// searches are those that are left, out of all whose commits are here.
+	searches, known []*search
 }
 
 // Locate gives the whereabouts of each trace in the repository around a folder. One whose
@@ -101,6 +103,7 @@ func (s *survey) findMerged(ctx context.Context) (err error) {
 	}
 	// A commit that is older than all the work says nothing of it.
 	s.searches = slices.DeleteFunc(s.searches, func(w *search) bool { return s.graph.find(w.Work.Commit) == absent })
+	s.known = slices.Clone(s.searches)
 	for _, w := range s.searches {
 		for _, target := range s.targets(w.Work.LandedOn) {
 			if w.found.Place == "" && s.graph.under(target.commit).has(s.graph.find(w.Work.Commit)) {
@@ -148,15 +151,18 @@ func (s *survey) findSquashed(ctx context.Context) error {
 	return nil
 }
 
-// readChanges finds out what each trace changed.
+// readChanges finds out what each trace changed, also those that are found: they may be the
+// heirs of the rest.
 func (s *survey) readChanges(ctx context.Context) error {
 	var pairs [][2]string
-	for _, w := range s.searches {
+	for _, w := range s.known {
 		pairs = append(pairs, [2]string{w.Work.Base, w.Work.Commit})
 	}
 	diffs, err := s.repo.DiffEach(ctx, pairs)
+	s.lineage = newLineage()
 	for i, changes := range diffs {
-		s.searches[i].missing, s.searches[i].changed = changes, len(changes)
+		s.known[i].missing, s.known[i].changed = changes, len(changes)
+		s.lineage.add(changes, s.known[i].Saved)
 	}
 	return err
 }
@@ -175,7 +181,7 @@ func (s *survey) laterInTargets() commitSet {
 
 // findElsewhere looks for each change that is left in the worktrees, and in all other commits.
 func (s *survey) findElsewhere(ctx context.Context) error {
-	files := newWorktrees(s.repo, s.checkouts, s.searches)
+	files := newWorktrees(s.repo, s.checkouts, s.lineage)
 	for _, w := range s.searches {
 		if files.hasAll(w) {
 			w.settle(replay.InWorktree, w.Worktree)
@@ -211,8 +217,8 @@ func (s *survey) findElsewhere(ctx context.Context) error {
 	return nil
 }
 
-// lookInOwnBranch takes any later edit of a file for the heir of a checkpoint's change to it,
-// since the edit was made on top of that change. A worker's commit has no such heirs.
+// lookInOwnBranch lets a later edit of a file stand for a checkpoint's change to it, if the edit
+// may have been made on top of that change. A worker's commit gets no such benefit.
 func (s *survey) lookInOwnBranch(w *search) {
 	for _, own := range s.linesOf(w.Trace) {
 		if s.lookIn(w, s.graph.under(own.commit).has, !w.Saved) == absent {
@@ -236,7 +242,13 @@ func (s *survey) lookIn(w *search, among func(node) bool, anyEdit bool) node {
 	w.missing = slices.DeleteFunc(w.missing, func(change git.Change) bool {
 		n := s.history.findExact(change, later)
 		if n == absent {
-			n = s.history.findLike(change, foreign, anyEdit)
+			n = s.history.findLike(change, foreign)
+		}
+		if n == absent {
+			n = s.findHeir(change, foreign)
+		}
+		if n == absent && anyEdit {
+			n = s.history.findEdit(change, foreign)
 		}
 		in = max(in, n)
 		return n != absent

@@ -21,9 +21,8 @@ type worktrees struct {
 	repo      *git.Repo
 	checkouts []git.Checkout
 	// dirty holds the changed paths of each worktree that git was asked about.
-	dirty map[string]*dirt
-	// sought holds the paths that any trace is missing.
-	sought map[string]bool
+	dirty   map[string]*dirt
+	lineage lineage
 	// blobs remembers blobOf.
 	blobs map[string]string
 }
@@ -33,18 +32,11 @@ type dirt struct {
 	ignored []string
 }
 
-func newWorktrees(repository *git.Repo, checkouts []git.Checkout, searches []*search) *worktrees {
-	t := &worktrees{
-		repo: repository, dirty: map[string]*dirt{}, sought: map[string]bool{},
-		blobs:     map[string]string{},
+func newWorktrees(repository *git.Repo, checkouts []git.Checkout, lineage lineage) *worktrees {
+	return &worktrees{
+		repo: repository, dirty: map[string]*dirt{}, lineage: lineage, blobs: map[string]string{},
 		checkouts: slices.DeleteFunc(slices.Clone(checkouts), func(c git.Checkout) bool { return !hasGit(c.Path) }),
 	}
-	for _, w := range searches {
-		for _, change := range w.missing {
-			t.sought[change.Path] = true
-		}
-	}
-	return t
 }
 
 func hasGit(worktree string) bool { return !gone(filepath.Join(worktree, ".git")) }
@@ -66,13 +58,9 @@ func (t *worktrees) look(ctx context.Context, w *search) error {
 			return (own || change.NewMode != git.ModeAbsent) && t.blobOf(checkout.Path, change) == change.NewBlob
 		})
 		if own && len(w.missing) > 0 {
-			dirty, err := t.dirtyIn(ctx, checkout.Path)
-			if err != nil {
+			if err := t.lookInEdits(ctx, checkout.Path, w); err != nil {
 				return err
 			}
-			w.missing = slices.DeleteFunc(w.missing, func(c git.Change) bool {
-				return t.edited(checkout.Path, dirty, c)
-			})
 		}
 		if len(w.missing) < before {
 			w.settle(replay.InWorktree, checkout.Path)
@@ -81,20 +69,58 @@ func (t *worktrees) look(ctx context.Context, w *search) error {
 	return nil
 }
 
-// edited reports whether a change lives on in its own worktree: staged, edited again, or renamed.
-func (t *worktrees) edited(worktree string, dirty *dirt, change git.Change) bool {
-	now, changed := dirty.changes[change.Path]
-	changed = changed || git.Covers(dirty.ignored, change.Path)
-	if changed && t.blobOf(worktree, change) != change.OldBlob || now.NewBlob == change.NewBlob {
-		return true
+// lookInEdits crosses off the changes that live on in their own worktree: staged, moved, or edited again.
+func (t *worktrees) lookInEdits(ctx context.Context, worktree string, w *search) error {
+	dirty, err := t.dirtyIn(ctx, worktree)
+	if err != nil {
+		return err
 	}
+	var edited []git.Change
+	w.missing = slices.DeleteFunc(w.missing, func(change git.Change) bool {
+		now, changed := dirty.changes[change.Path]
+		if now.NewBlob == change.NewBlob || t.moved(worktree, dirty, change) {
+			return true
+		}
+		changed = (changed || git.Covers(dirty.ignored, change.Path)) && t.blobOf(worktree, change) != change.OldBlob
+		if changed {
+			edited = append(edited, change)
+		}
+		return changed
+	})
+	undone, err := t.undone(ctx, worktree, edited)
+	w.missing = append(w.missing, undone...)
+	return err
+}
+
+func (t *worktrees) moved(worktree string, dirty *dirt, change git.Change) bool {
 	for path, other := range dirty.changes {
-		if change.Added() && other.Added() && !t.sought[path] &&
-			t.blobOf(worktree, git.Change{Path: path, NewBlob: change.NewBlob}) == change.NewBlob {
+		there := git.Change{Path: path, NewBlob: change.NewBlob}
+		if change.Added() && other.Added() && !t.lineage.created[madeBy(there)] &&
+			t.blobOf(worktree, there) == change.NewBlob {
 			return true
 		}
 	}
 	return false
+}
+
+// undone gives the changes whose files were put back as they had been, and only then edited.
+func (t *worktrees) undone(ctx context.Context, worktree string, edited []git.Change) (undone []git.Change, _ error) {
+	edited = slices.DeleteFunc(edited, git.Change.Added)
+	pairs := make([]blobPair, len(edited))
+	for i, change := range edited {
+		pairs[i] = pairOf(change)
+	}
+	err := readPairs(ctx, t.repo.Dir, pairs, func(i int, before, after string) {
+		path := filepath.Join(worktree, edited[i].Path)
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxText {
+			return
+		}
+		now, _ := os.ReadFile(path) // an empty text passes over nothing
+		if changedLines(before, string(now)).passesOver(changedLines(before, after)) {
+			undone = append(undone, edited[i])
+		}
+	})
+	return undone, err
 }
 
 func (t *worktrees) dirtyIn(ctx context.Context, worktree string) (*dirt, error) {

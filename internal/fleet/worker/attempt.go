@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/taskledger/taskledger/client"
@@ -11,6 +12,8 @@ import (
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/fleet/worktree"
+	"github.com/taskledger/taskledger/projections"
+	"github.com/taskledger/taskledger/replay"
 )
 
 // attempt is one job's work on one task, under one claim.
@@ -91,12 +94,26 @@ func (a *attempt) proceed(ctx context.Context) (ending Ending, err error) {
 	return a.deliver(live)
 }
 
+// orphan gives the attempt before this one, if its worker died and left its files in the task's worktree.
+func (a *attempt) orphan(ctx context.Context) *checkpoint.Orphan {
+	if a.tree.New || a.checkpoints == nil {
+		return nil
+	}
+	// Without the story, this attempt's first checkpoint still has the files.
+	story, _ := a.client.Why(ctx, replay.Why{ID: projections.Ref(a.task.ID.String())})
+	i := slices.IndexFunc(story.Attempts, func(other replay.Attempt) bool { return other.Claim == a.task.Row.Claim })
+	if i < 1 || !story.Attempts[i-1].CutOff() {
+		return nil
+	}
+	return &checkpoint.Orphan{Claim: story.Attempts[i-1].Claim, Base: a.tree.Start}
+}
+
 // produce runs the command, and saves what it submits. Checkpoints are made only meanwhile:
 // a check fills the worktree with other tasks' work.
 func (a *attempt) produce(ctx, live context.Context) (Ending, error) {
 	var in checkpoint.Worktree
 	if a.tree != nil {
-		in = checkpoint.Worktree{Path: a.tree.Path, Private: a.tree.Private}
+		in = checkpoint.Worktree{Path: a.tree.Path, Private: a.tree.Private, Orphaned: a.orphan(live)}
 	}
 	a.files = a.checkpoints.Begin(a.client, &a.task.Row, in)
 	defer a.files.Drop()

@@ -41,9 +41,16 @@ unless TASKLEDGER_CHECKPOINTS is off. history lists them, and --at picks an earl
 
 func (a *app) printRecovered(r checkpoint.Recovered) {
 	from := r.Checkpoint
-	a.println("The branch %s has what attempt %d at %s had changed by %s: %s.", a.paint(bold, r.Branch),
-		from.Attempt, from.Task, render.Time(from.Time), replay.DescribeChange(&from.Work))
-	a.println("  See it:      git diff %.12s %s", from.Work.Base, r.Branch)
-	a.println("  Take it in:  git merge %s", r.Branch)
-	a.println("  Work on it:  git switch %s", r.Branch)
+	if from.HoldsChange() {
+		a.println("The branch %s has what attempt %d at %s had changed by %s: %s.", a.paint(bold, r.Branch),
+			from.Attempt, from.Task, render.Time(from.Time), replay.DescribeChange(&from.Work))
+		a.println("  See it:       git diff %.12s %s", from.Work.Base, r.Branch)
+	} else {
+		a.println("The branch %s has the files as they were when attempt %d at %s began.", a.paint(bold, r.Branch),
+			from.Attempt, from.Task)
+		a.println("  See it:       git diff HEAD %s", r.Branch)
+	}
+	a.println("  Take a file:  git restore --source=%s -- FILE", r.Branch)
+	a.println("  Work on it:   git switch %s", r.Branch)
+	a.println("  Take it all, once your own changes are committed:  git merge %s", r.Branch)
 }
