@@ -3,6 +3,7 @@ package commands
 import (
 	"slices"
 
+	"github.com/taskledger/taskledger/commands/refusal"
 	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/secrets"
 )
@@ -16,9 +17,9 @@ func (d *Draft) mask(e *events.Event) {
 	secrets.Walk(e, func(field secrets.Field, text string) string {
 		switch {
 		case field.Name == secrets.Requires:
-			d.refuseSecret("the required command", text, "Have it read the secret from an environment variable")
+			d.refuseSecret("the required command", text)
 		case field.Name == "labels", field.Name == "addLabels":
-			d.refuseSecret("a label", text, "Leave it out")
+			d.refuseSecret("a label", text)
 		case field.Free:
 			return d.masked(text)
 		}
@@ -27,10 +28,10 @@ func (d *Draft) mask(e *events.Event) {
 }
 
 // refuseSecret is for text that would mean something else if it were masked.
-func (d *Draft) refuseSecret(what, text, remedy string) {
+func (d *Draft) refuseSecret(what, text string) {
 	if found := secrets.Find(text); len(found) > 0 {
 		d.refused = Invalid.Errorf("%s holds a secret (%s), which would be stored for ever", what, found[0].Kind).
-			WithHint("%s. If it is no secret, use --allow-secrets.", remedy)
+			WithFacts(refusal.Facts{Kind: refusal.HoldsSecret})
 	}
 }
 

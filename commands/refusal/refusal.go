@@ -45,6 +45,7 @@ const (
 	HasSubtasks       Kind = "has_subtasks" // unfinished ones, which are the Blockers
 	NotAQuestion      Kind = "not_a_question"
 	QuestionStaysHeld Kind = "question_stays_held"
+	HoldsSecret       Kind = "holds_secret" // in text that cannot be masked
 )
 
 // The task is not ready.

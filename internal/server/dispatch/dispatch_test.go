@@ -130,7 +130,7 @@ func TestAPanicFailsOnlyItsOwnRequest(t *testing.T) {
 	}
 
 	broken := &api.Handler{Name: "broken", Command: func([]byte) (api.Decoded, error) { panic("in decoding") }}
-	d.command(broken, accepted{}, func(result any, err error) { reply = d.reply(result, err) })
+	d.command(broken, accepted{}, nil, func(result any, err error) { reply = d.reply(result, err) })
 	wantError(t, reply, commands.Unavailable, true)
 	if !strings.Contains(reply.Error.Message, "in decoding") {
 		t.Fatal(reply.Error)

@@ -11,7 +11,6 @@ import (
 )
 
 func TestAModelAndAProgramAreToldOfMasking(t *testing.T) {
-	t.Parallel()
 	dir, c := ledger(t)
 	key := "ghp_" + strings.Repeat("a1B2", 9)
 	h := connect(t, dir)
