@@ -10,11 +10,11 @@ import (
 	"github.com/taskledger/taskledger/internal/redact"
 )
 
-// The request and the result of Redact.
-type (
-	Redaction = api.Redaction
-	Redacted  = api.Redacted
-)
+// Redaction says what Redact is to replace.
+type Redaction = api.Redaction
+
+// Redacted is what Redact did, or would do.
+type Redacted = api.Redacted
 
 // Redact replaces a text with [redacted] in every event, in the server's files, and in the output
 // of this machine's runs. It cannot be undone. If it is cut off, calling it again finishes it.

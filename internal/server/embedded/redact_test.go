@@ -306,7 +306,8 @@ func TestAnAdminRedactsOnATeamsServer(t *testing.T) {
 		return err
 	})
 	reply := testbed.Must(m.post(tokens["admin"], "redact", `{"text":"`+secret+`"}`))(t)
-	if late := m.stream(agent)("ledger.redacted"); strings.Contains(late, secret) || !strings.Contains(reply, `"events":1`) {
+	late := m.stream(agent)("ledger.redacted")
+	if strings.Contains(late, secret) || !strings.Contains(reply, `"events":1`) {
 		t.Errorf("after %s, a new stream gave %.400s", reply, late)
 	}
 	stop()

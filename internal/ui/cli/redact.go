@@ -122,7 +122,8 @@ func describeRedaction(say func(string, ...any), asked client.Redaction, r clien
 
 func (a *app) printOutOfReach(options client.Options) {
 	a.println("Out of reach: exports, checkpoints and files in git, and other machines' run output.")
-	others := slices.DeleteFunc(local.Folder(options.Dir).Ledgers(), func(name string) bool { return name == options.Ledger })
+	all := local.Folder(options.Dir).Ledgers()
+	others := slices.DeleteFunc(all, func(name string) bool { return name == options.Ledger })
 	if len(others) > 0 {
 		a.println("The folder's other ledgers need a redaction of their own, with --ledger: %s", strings.Join(others, ", "))
 	}
