@@ -67,6 +67,9 @@ func withoutPasswords(list string) string {
 // have them already.
 func (c *Client) Suggest(line string) string { return c.scope().Command(line) }
 
+// SuggestIn is Suggest for the command lines that a sentence has between backticks.
+func (c *Client) SuggestIn(text string) string { return c.scope().Text(text) }
+
 // suggester is an answer that holds command lines.
 type suggester interface{ RewriteCommands(func(string) string) }
 
@@ -77,6 +80,6 @@ func (c *Client) Explain(err error) error {
 		return err
 	}
 	explained := *refusal
-	explained.Hint = c.scope().Text(refusal.Hint)
+	explained.Hint = c.SuggestIn(refusal.Hint)
 	return &explained
 }

@@ -76,6 +76,9 @@ func (a adviser) next(task *projections.Task) Remedy {
 		return a.remedy("Take "+id+" up again, and build on what "+task.Owner+" left", "claim %s", id)
 	case task.Owner != "" && task.Owner != a.view.Agent:
 		return a.remedy("Leave "+id+" to "+task.Owner+", or give it back to the pool", "release %s --force", id)
+	case a.list.LastAttemptRun(task.ID) != nil:
+		// A claim would give it to the caller, and the ledger does not know the worker's flags.
+		return a.remedy("Start its worker again, unless one is still at work. See who is", "agents")
 	}
 	return a.remedy("Start "+id, "claim %s", id)
 }

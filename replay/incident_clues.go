@@ -110,7 +110,7 @@ func (k clerk) wasRedone() bool {
 }
 
 func (k clerk) checkForce() {
-	if forced(k.e.Data) && !k.mendsUnclaimed() {
+	if forced(k.e.Data) && !k.mendsUnclaimed() && !k.mendsStalled() {
 		k.note(Forced, clue{Settled: k.wasRedone()})
 	}
 }
@@ -121,6 +121,11 @@ func (k clerk) mendsUnclaimed() bool {
 		return false
 	}
 	return k.e.StoredAt().Sub(k.ledger.State.Agent(k.task.Owner).LastSeen) >= DefaultStalledAfter
+}
+
+// mendsStalled reports whether the event releases a claim that had long been silent, which loses nothing new.
+func (k clerk) mendsStalled() bool {
+	return k.e.Type == events.TaskReleased && k.e.StoredAt().Sub(k.ledger.timeOf(k.task.Version)) >= DefaultStalledAfter
 }
 
 func forced(data events.Data) bool {

@@ -15,13 +15,17 @@ type inquiry struct {
 	adviser
 	book      *book
 	sightings func() map[string]events.Time
+	// brief words the end of a claim for a report, without paths and remarks.
+	brief bool
 }
 
 func (q Incidents) inquiries(v View) (all []*inquiry) {
 	sightings := sync.OnceValue(func() map[string]events.Time { return sighted(v.Clock) })
 	for list := range v.State.Lists() {
 		if q.AllLists || list.Name == v.ListName {
-			all = append(all, &inquiry{adviser{v, list.At(v.Now)}, v.library.read(list.Name), sightings})
+			all = append(all, &inquiry{
+				adviser: adviser{v, list.At(v.Now)}, book: v.library.read(list.Name), sightings: sightings,
+			})
 		}
 	}
 	return all

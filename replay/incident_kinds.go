@@ -25,7 +25,7 @@ func (in *inquiry) examine(c clue, e, earlier *events.Event) Incident {
 			Remedy: in.remedy("See which, and compare with a backup", "history --all-lists --type repaired --json"),
 		}
 	case *events.Ended:
-		return in.lostRun(task, in.list.Run(data.Run))
+		return in.lostRun(c, task, in.list.Run(data.Run))
 	case *events.StopRequested:
 		return Incident{
 			Summary: e.Actor + " " + Describe(e) + ".",
@@ -71,13 +71,8 @@ func (in *inquiry) unfinished(c clue, task *projections.Task, e *events.Event) I
 	}
 	incident := Incident{Summary: endOfClaim(c.kind(), task, released, e.When()), Remedy: in.next(task)}
 	run := in.list.Run(c.Run)
-	switch {
-	case released.Why != "":
-		incident.Summary += " " + strings.TrimSuffix(clip(released.Why, 300), ".") + "."
-	case run != nil:
-		incident.Summary += fmt.Sprintf(" Its last run, %s, %s.", runTitle(run), run.Fate())
-	}
-	if run != nil && run.OutputFile != "" {
+	incident.Summary += in.cause(released, run)
+	if run != nil && run.OutputFile != "" && !in.brief {
 		incident.Summary += fmt.Sprintf(" The output of %s is in %s.", run.ID, run.OutputFile)
 	}
 	switch {
@@ -89,6 +84,7 @@ func (in *inquiry) unfinished(c clue, task *projections.Task, e *events.Event) I
 	case c.Settled:
 	case task.HasSavedWork():
 		incident.Summary += fmt.Sprintf(" Its work is saved on the branch %s.", task.Work.Branch)
+	case in.brief:
 	case task.Interrupted:
 		incident.Summary += whereabouts(task.LeftAt)
 	case run != nil:
@@ -97,23 +93,40 @@ func (in *inquiry) unfinished(c clue, task *projections.Task, e *events.Event) I
 	return incident
 }
 
+// cause ends the sentence that endOfClaim begins.
+func (in *inquiry) cause(released *events.Released, run *projections.Run) string {
+	why := clip(released.Why, 300)
+	if in.brief {
+		why, _, _ = strings.Cut(why, ". ")
+	}
+	switch {
+	case why != "" && released.Reason == events.ReasonExpired:
+		return ". Its worker died or was cut off."
+	case why != "":
+		return ": " + strings.TrimSuffix(why, ".") + "."
+	case run != nil:
+		return fmt.Sprintf(". Its last run, %s, %s.", runTitle(run), run.Fate())
+	}
+	return "."
+}
+
 func endOfClaim(kind Kind, task *projections.Task, released *events.Released, when events.Time) string {
 	owner := someone(released.Owner)
 	switch {
 	case kind == Exhausted && released.Reason == events.ReasonExpired:
-		return fmt.Sprintf("%s has had all its attempts, and was put on hold when the lease of %s expired.",
+		return fmt.Sprintf("%s was put on hold after its last attempt, when the lease of %s expired",
 			title(task), owner)
 	case kind == Exhausted:
-		return fmt.Sprintf("%s has had all its attempts, the last by %s, and was put on hold.", title(task), owner)
+		return fmt.Sprintf("%s was put on hold after its last attempt, by %s", title(task), owner)
 	case kind == Interrupted:
-		return fmt.Sprintf("The connection of %s ended while %s was in progress.", owner, title(task))
+		return fmt.Sprintf("The connection of %s ended while %s was in progress", owner, title(task))
 	case kind == Failed:
-		return fmt.Sprintf("An attempt by %s at %s failed.", owner, title(task))
+		return fmt.Sprintf("An attempt by %s at %s failed", owner, title(task))
 	case released.LastHeartbeat != 0:
-		return fmt.Sprintf("%s stopped renewing the lease on %s, and it expired %s after the last heartbeat.",
+		return fmt.Sprintf("%s stopped renewing the lease on %s, and it expired %s after the last heartbeat",
 			owner, title(task), phrase.Span(when.Sub(released.LastHeartbeat)))
 	}
-	return fmt.Sprintf("%s stopped renewing the lease on %s, and it expired.", owner, title(task))
+	return fmt.Sprintf("%s stopped renewing the lease on %s, and it expired", owner, title(task))
 }
 
 // whereabouts is a sentence to add to a summary, or nothing if the place is unknown.
@@ -172,7 +185,7 @@ func (in *inquiry) passedApproval(e *events.Event, approval events.TaskID) Incid
 	}
 }
 
-func (in *inquiry) lostRun(task *projections.Task, run *projections.Run) Incident {
+func (in *inquiry) lostRun(c clue, task *projections.Task, run *projections.Run) Incident {
 	summary := fmt.Sprintf("%s, which %s started", runTitle(run), run.Agent)
 	if task != nil {
 		summary += " for " + title(task)
@@ -182,7 +195,14 @@ func (in *inquiry) lostRun(task *projections.Task, run *projections.Run) Inciden
 	} else {
 		summary += fmt.Sprintf(", was taken for lost. It was heard from again, and %s.", run.Fate())
 	}
-	return Incident{Summary: summary, Remedy: in.remedy("See how far it got", "output %s", run.ID)}
+	if c.Settled {
+		return Incident{Summary: summary, Remedy: in.remedy("See how far it got", "output %s", run.ID)}
+	}
+	advice := fmt.Sprintf("See how far it got with `output %s`, end what it left running, and then dismiss this", run.ID)
+	if task != nil && task.Status.Open() {
+		summary += " Completing the task settles this."
+	}
+	return Incident{Summary: summary, Remedy: in.remedy(advice, "incidents --dismiss %d", c.ID.seq())}
 }
 
 // gone is an incident about a deleted task, which a redo settles.

@@ -105,6 +105,15 @@ func TestSilenceIsAStall(t *testing.T) {
 	}
 }
 
+func TestTakingBackAStalledTaskIsNoNewIncident(t *testing.T) {
+	takeBack := func(silence time.Duration) *ledger {
+		l := newLedger(t).do("ann", create("A"), claimFirst).after(silence)
+		return l.do("bob", commands.Release{ID: "1", Authority: byForce})
+	}
+	takeBack(time.Hour).wantIncidents()
+	takeBack(59 * time.Minute).wantIncidents("forced task_001 3 why task_001")
+}
+
 func TestAnImportedClaimGetsItsHour(t *testing.T) {
 	then := morning.Add(-100 * time.Hour)
 	l := newLedger(t).
@@ -214,7 +223,7 @@ func TestALostRunIsSettledByItsRealEnd(t *testing.T) {
 		"ann", emit{data: &events.Started{Run: 1, Command: []string{"make"}}},
 		emit{data: &events.Ended{Run: 1, Status: events.Lost}},
 	)
-	l.wantIncidents("lost_run  2 output run_001")
+	l.wantIncidents("lost_run  2 incidents --dismiss 2")
 	l.do("ann", emit{data: &events.Ended{Run: 1, Status: events.Exited, ExitCode: new(0)}}).
 		wantIncidents("lost_run  2 settled")
 }

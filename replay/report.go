@@ -13,8 +13,8 @@ import (
 const (
 	// DefaultReportAge is how far back a report looks.
 	DefaultReportAge = 24 * time.Hour
-	// MaxNeeds bounds a report's NeedsYou.
-	MaxNeeds = 50
+	// DefaultNeedsLimit bounds a report's NeedsYou.
+	DefaultNeedsLimit = 50
 	// DefaultReportLimit bounds its other lists.
 	DefaultReportLimit = 1000
 )
@@ -29,7 +29,7 @@ type Report struct {
 	// Since begins the stretch whose completions and cost count. What is still
 	// open needs a person, however old it is.
 	Since *Point `json:"since,omitempty"`
-	// Limit replaces DefaultReportLimit, unless it is zero.
+	// Limit replaces DefaultNeedsLimit and DefaultReportLimit, unless it is zero.
 	Limit int `json:"limit,omitempty"`
 }
 
@@ -50,6 +50,8 @@ type Digest struct {
 	CostUSD float64 `json:"costUSD"`
 	// Counts is how the lists stand now.
 	Counts projections.Counts `json:"counts"`
+	// OtherLists counts the lists that have tasks and were left out.
+	OtherLists int `json:"otherLists,omitempty"`
 }
 
 // Effort is a task, and what has gone into it.
@@ -69,8 +71,11 @@ type Finished struct {
 	CompletedAt events.Time `json:"completedAt"`
 	// Seconds is the length of its last claim, and of its worker's runs before that.
 	Seconds float64 `json:"seconds"`
-	// Work is nil unless a worker completed it from a worktree.
+	// Work is what its worker committed. Failing that, it is what its last claim changed by
+	// its checkpoint, and has no branch. It is nil if neither is known.
 	Work *events.Work `json:"work"`
+	// Whereabouts is where the work lies now. Only a caller that has the repository can add it.
+	Whereabouts Whereabouts `json:"whereabouts,omitzero"`
 }
 
 // UnderWay is a task in progress.
@@ -96,10 +101,16 @@ func (q Report) Answer(ctx context.Context, v View) (Digest, error) {
 	limit, inquiries := cmp.Or(q.Limit, DefaultReportLimit), open.inquiries(v)
 	d.addCompleted(inquiries, first, limit)
 	for _, in := range inquiries {
+		in.brief = true
 		d.addRunning(in.list, limit)
 		d.CostUSD = roundCost(d.CostUSD + in.book.spentBefore(v.Head.Seq+1) - in.book.spentBefore(first))
 	}
-	needs, total := mostUrgent(inquiries, open)
+	for list := range v.State.Lists() {
+		if !q.AllLists && list.Name != v.ListName && list.LastTask > 0 {
+			d.OtherLists++
+		}
+	}
+	needs, total := mostUrgent(inquiries, open, cmp.Or(q.Limit, DefaultNeedsLimit))
 	d.NeedsYouTotal = total
 	d.NeedsYou, err = word(ctx, v, needs)
 	return d, err
@@ -115,10 +126,10 @@ func (q Report) start(ctx context.Context, v View) (uint64, events.Time, error) 
 	return v.Resolve(ctx, &Point{Seq: max(point.Seq, min(v.Head.Seq, 1))})
 }
 
-func mostUrgent(inquiries []*inquiry, open Incidents) (needs []lead, total int) {
+func mostUrgent(inquiries []*inquiry, open Incidents, limit int) (needs []lead, total int) {
 	blocks := map[lead]int{}
 	for _, in := range inquiries {
-		leads, count := in.leads(open, MaxNeeds, seqRange{0, maxSeq})
+		leads, count := in.leads(open, limit, seqRange{0, maxSeq})
 		// Every question is here as one, whatever its age.
 		others := slices.DeleteFunc(leads, func(l lead) bool { return l.kind == Unanswered })
 		needs, total = append(needs, others...), total+count-(len(leads)-len(others))
@@ -134,7 +145,7 @@ func mostUrgent(inquiries []*inquiry, open Incidents) (needs []lead, total int) 
 		}
 		return cmp.Or(cmp.Compare(a.kind.rank(), b.kind.rank()), byAge(b, a))
 	})
-	return needs[:min(len(needs), MaxNeeds)], total
+	return needs[:min(len(needs), limit)], total
 }
 
 func (d *Digest) addCompleted(inquiries []*inquiry, first uint64, limit int) {
@@ -168,7 +179,17 @@ func (in *inquiry) finished(c completion) Finished {
 			took += run.EndedAt.Sub(run.StartedAt)
 		}
 	}
-	return Finished{Effort: effortOf(in.list, task), CompletedAt: at, Seconds: seconds(took), Work: task.Work}
+	return Finished{Effort: effortOf(in.list, task), CompletedAt: at, Seconds: seconds(took), Work: workOf(task)}
+}
+
+func workOf(task *projections.Task) *events.Work {
+	last := task.Checkpoints.Changed
+	if task.Work != nil || last == nil || last.Claim != task.Token {
+		return task.Work
+	}
+	work := last.Work
+	work.Branch = "" // it was only checked out
+	return &work
 }
 
 func (d *Digest) addRunning(list *projections.List, limit int) {

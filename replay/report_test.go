@@ -61,4 +61,21 @@ func TestAReportPutsTheMostUrgentFirstAndReadsNoMore(t *testing.T) {
 	l.same(first, "[question 003 question 002 exhausted 001 abandoned 103]")
 	l.same([]int{d.NeedsYouTotal, len(d.NeedsYou), l.reads}, "[103 50 48]")
 	l.same([]int{ask(l, replay.Incidents{Last: 20}).Total, l.reads}, "[102 20]")
+	l.same(len(ask(l, replay.Report{Limit: 200}).NeedsYou), "103")
+}
+
+func TestAReportKnowsAChangeByTheLastClaimsCheckpoint(t *testing.T) {
+	l := newLedger(t).do("ann", create("A"), create("B"))
+	change := func(task events.TaskID) {
+		l.do("ann", commands.Claim{ID: projections.Ref(task.String())})
+		checkpoint := &events.Checkpointed{Claim: l.Head.Seq, Work: events.Work{Branch: "main", Files: 2}}
+		l.do("ann", emit{task: task, data: checkpoint})
+	}
+	change(1)
+	change(2)
+	l.do("ann", commands.Complete{ID: "1"}, commands.Release{ID: "2"}).do("bob", commands.Complete{ID: "2"})
+	done := ask(l, replay.Report{}).Completed
+	if done[0].Work == nil || *done[0].Work != (events.Work{Files: 2}) || done[1].Work != nil {
+		t.Errorf("got %+v and %+v", done[0].Work, done[1].Work)
+	}
 }

@@ -40,7 +40,10 @@ func (n *narrator) attempt(task *projections.Task, a *Attempt) {
 	if a.runCount > len(a.Runs) {
 		n.detail("Of its %d runs, these are the last %d.", a.runCount, len(a.Runs))
 	}
-	for _, run := range a.Runs {
+	for i, run := range a.Runs {
+		if i > 0 && a.failedAt(a.Runs[i-1]) {
+			n.detail("To see whose fault that was, the target was then checked without this work:")
+		}
 		n.run(run)
 		n.usage(run)
 		if at := run.Origin; at != nil && a.Origin != nil && at.Worktree != a.Origin.Worktree && !n.isGone(at) {
@@ -60,6 +63,16 @@ func (n *narrator) attempt(task *projections.Task, a *Attempt) {
 		n.detail("At %s, too late, %s offered a result, which was kept as a note: %s",
 			n.clock(a.late.When()), a.late.Actor, quote(a.late.Data.(*events.Noted).Text))
 	}
+}
+
+// failedAt reports whether the attempt was failed for one of its worker's own runs. Any that the
+// worker made after that one tested the target alone.
+func (a *Attempt) failedAt(run *projections.Run) bool {
+	if a.end == nil || run.Role == "" {
+		return false
+	}
+	released, ok := a.end.Data.(*events.Released)
+	return ok && released.Reason == events.ReasonFailed && released.Run == run.ID
 }
 
 func (n *narrator) usage(run *projections.Run) {

@@ -52,9 +52,9 @@ func (n *narrator) tell(task *projections.Task, life *life) Remedy {
 	n.say("%s %s.", title(task), n.standing(task))
 	ends := n.waits(task)
 	n.proof(task)
-	next := n.next(task)
+	next := n.step(task)
 	if len(ends) > 0 && task.Status == projections.Pending && n.list.Pause(task, n.view.Now).Kind == "" {
-		next = n.next(ends[0])
+		next = n.step(ends[0])
 	}
 	if rescue, needed := n.rescue(task); needed {
 		next = rescue
@@ -85,6 +85,19 @@ func (n *narrator) tell(task *projections.Task, life *life) Remedy {
 	n.say("%s:", strings.TrimSuffix(next.Advice, "."))
 	n.detail("%s", next.Command)
 	return next
+}
+
+// step is next, but leaves alone a claim that has not stalled and whose lease shows it to be alive.
+func (n *narrator) step(task *projections.Task) Remedy {
+	if task.Status != projections.InProgress || task.Claim.Lease == 0 ||
+		n.view.Now.Sub(task.UpdatedAt) >= DefaultStalledAfter {
+		return n.next(task)
+	}
+	advice := someone(task.Owner) + " is working on " + task.ID.String() + ", so nothing is needed. See how far it is"
+	if run := n.list.LastAttemptRun(task.ID); run != nil && run.Attempt == task.Token {
+		return n.remedy(advice, "output %s", run.ID)
+	}
+	return n.remedy(advice, "get %s", task.ID)
 }
 
 func (n *narrator) origins(task *projections.Task, life *life) {

@@ -39,6 +39,8 @@ func (n *narrator) standing(task *projections.Task) string {
 		return "is blocked"
 	case task.HasSavedWork():
 		return "has saved work, which a worker has yet to check and land"
+	case task.Interrupted && len(n.view.library.read(n.list.Name).about(task.ID, Abandoned)) > 0:
+		return "was abandoned, and is kept for " + task.Owner
 	case task.Interrupted:
 		return "was interrupted, and is kept for " + task.Owner
 	case task.Owner != "":

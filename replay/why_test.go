@@ -196,3 +196,22 @@ func TestUsersTextCannotPassForALineOfTheStory(t *testing.T) {
 		t.Errorf("got:\n%s", summary)
 	}
 }
+
+func TestAWorkersTaskIsLeftToWorkers(t *testing.T) {
+	leased := commands.Claim{ID: "1", Terms: commands.Terms{Lease: events.Duration(time.Minute)}}
+	l := newLedger(t).do("ann", create("A"), create("B", "1"), leased)
+	next := func(id projections.Ref) string { return ask(l, replay.Why{ID: id}).Next.Command }
+	l.same(next("1"), "taskledger get 001")
+	l.do("ann", emit{task: 1, data: &events.Started{Run: 1, Attempt: l.Head.Seq}})
+	l.same([]string{next("1"), next("2")}, "[taskledger output run_001 taskledger output run_001]")
+	l.after(time.Hour).same(next("1"), "taskledger release 001 --force")
+
+	l.expire(1).wantIncidents("abandoned task_001 6 agents")
+	wantWords(t, l.summary(), "after the last heartbeat. Its worker died or was cut off.")
+}
+
+func TestWhyCallsAnExpiredClaimWhatItsIncidentDoes(t *testing.T) {
+	l := newLedger(t).do("ann", create("A"), resumable).expire(1)
+	l.wantIncidents("abandoned task_001 3 claim task_001")
+	wantWords(t, ask(l, replay.Why{ID: "1"}).Summary, "was abandoned, and is kept for ann")
+}

@@ -31,6 +31,7 @@ func (q *Queue) blame(ctx context.Context, change Change, e *entry, failure *Fai
 		if err := q.checkTarget(ctx, change, e.base); err != nil {
 			return err
 		}
+		failure.Remarks = append(failure.Remarks, fmt.Sprintf("Without this work, %s passes.", q.Target.Name()))
 	}
 	return failure
 }

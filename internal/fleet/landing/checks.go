@@ -29,12 +29,22 @@ const (
 // Failure is the error of a check that did not pass.
 type Failure struct {
 	Why string
-	Run events.RunID
+	// Remarks are whole sentences that follow Why in the task's note.
+	Remarks []string
+	Run     events.RunID
 	// Own says that only the task can be meant, as by its own required command.
 	Own bool
 }
 
 func (f *Failure) Error() string { return f.Why }
+
+// Note gives the reason with its remarks.
+func (f *Failure) Note() string {
+	if len(f.Remarks) == 0 {
+		return f.Why
+	}
+	return f.Why + ". " + strings.Join(f.Remarks, " ")
+}
 
 // Checks bounds how many of a worker's checks run at once, and lets one run with no other
 // of any worker in the repository. Checks that share a port or a database fail each other.

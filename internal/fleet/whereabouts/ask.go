@@ -27,23 +27,36 @@ const (
 )
 
 // Incidents gives the incidents that only the repository around the client's folder shows, for
-// replay.Incidents.Found. Without a repository there are none. If git fails, tell is given a
-// sentence about that, and the caller can still answer all that needs no repository.
+// replay.Incidents.Found. If git fails, or there is work to look for and no repository, tell is
+// given a sentence about that, and the caller can still answer all that needs no repository.
 func Incidents(ctx context.Context, c *client.Client, allLists bool, tell func(string)) ([]replay.Incident, error) {
-	if !inGit(c) {
-		return nil, nil
-	}
+	traces, places, err := locateAll(ctx, c, allLists, tell)
+	return incidentsOf(traces, places, tell), err
+}
+
+// locateAll gives the ledger's traces, and their places unless it could not look.
+func locateAll(
+	ctx context.Context, c *client.Client, allLists bool, tell func(string),
+) ([]replay.Trace, []replay.Whereabouts, error) {
 	trail, err := client.Query(ctx, c, replay.Traces{AllLists: allLists})
-	if err != nil {
-		return nil, err
+	if err != nil || len(trail.Traces) == 0 {
+		return nil, nil, err
+	}
+	if !inGit(c) {
+		tell("Lost and unlanded work was not looked for. To see it, run `taskledger incidents` in the repository.")
+		return trail.Traces, nil, nil
 	}
 	places, err := Locate(ctx, c.Options().WorkDir, trail.Traces)
 	if err != nil {
 		tell(fmt.Sprintf("Lost and unlanded work was not looked for: %v", err))
 	}
+	return trail.Traces, places, nil
+}
+
+func incidentsOf(traces []replay.Trace, places []replay.Whereabouts, tell func(string)) []replay.Incident {
 	var found []replay.Incident
 	for i, place := range places {
-		if incident, ok := trail.Traces[i].Incident(place); ok {
+		if incident, ok := traces[i].Incident(place); ok {
 			found = append(found, incident)
 		}
 	}
@@ -51,7 +64,7 @@ func Incidents(ctx context.Context, c *client.Client, allLists bool, tell func(s
 	if len(kept) < len(found) {
 		tell(fmt.Sprintf("Of the %d incidents that git shows, only %d are counted.", len(found), len(kept)))
 	}
-	return kept, nil
+	return kept
 }
 
 // mostUrgent keeps as many as fit a request: lost work first, and then the newest.
@@ -105,7 +118,7 @@ func See(ctx context.Context, c *client.Client, attempts []replay.Attempt) repla
 			var end replay.OutputEnd
 			end.Gone = isHere(run.Origin) && run.Status != events.Running && gone(run.OutputFile)
 			// A host's output is for programs, and a failure's note has its last words.
-			if (i == len(attempt.Runs)-1 || run.Role == "") && run.Usage == nil {
+			if (i == len(attempt.Runs)-1 || run.Role == "" || !run.Passed()) && run.Usage == nil {
 				end.Lines = lastLines(ctx, c, run.ID)
 			}
 			seen.Outputs[run.ID] = end

@@ -19,7 +19,7 @@ func (a *attempt) abandon(ctx context.Context, cause error) (Ending, error) {
 	refusal, refused := errors.AsType[*commands.Error](cause)
 	switch cause := cause.(type) { //nolint:errorlint // these come as they were made
 	case *landing.Failure:
-		return a.reject(cause.Why, cause.Run)
+		return a.reject(cause.Note(), cause.Run)
 	case *git.Conflict:
 		return a.reject(
 			fmt.Sprintf("its work conflicts with %s in %s. The next attempt finds the conflict in its worktree",

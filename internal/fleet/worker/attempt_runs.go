@@ -174,7 +174,8 @@ func (a *attempt) runStep(ctx context.Context, s step) error {
 	case end.ExitCode == commands.OutageCode:
 		return errOutage{run.ID}
 	}
-	return &landing.Failure{Why: why + run.Fate(), Run: run.ID}
+	remarks := remarksOn(end.EndRun, run.EndedAt.Sub(run.StartedAt), nil)
+	return &landing.Failure{Why: why + run.Fate(), Remarks: []string{remarks}, Run: run.ID}
 }
 
 // workerEnv leads a CLI or MCP server inside a command to the worker's ledger.

@@ -20,7 +20,7 @@ import (
 
 // snapshotLayout must change whenever the state's fields or their meaning do.
 // Together with the version, it makes any other build replay instead.
-const snapshotLayout = "11"
+const snapshotLayout = "12"
 
 // Snapshot is a cache of all that a writer rebuilds by replay.
 type Snapshot struct {

@@ -34,7 +34,7 @@ takes. The tasks that it blocks wait for the answer, and whoever claims them is 
 				ask.Blocks = []projections.Ref{workersTask(c)}
 			}
 			question, err := c.Ask(ctx, ask)
-			return show(a, question, err, a.printQuestion)
+			return show(a, question, err, func(question client.Task) { a.printQuestion(c, question) })
 		}),
 	}
 	cmd.Flags().Var(commaList(&ask.Blocks, "IDS"), "blocks",
@@ -44,12 +44,13 @@ takes. The tasks that it blocks wait for the answer, and whoever claims them is 
 	return cmd
 }
 
-func (a *app) printQuestion(question client.Task) {
+func (a *app) printQuestion(c *client.Client, question client.Task) {
 	a.printBriefly(question)
 	var metadata struct{ Options []string }
 	_ = json.Unmarshal(question.Metadata, &metadata) // without options there are none to show
 	for _, option := range metadata.Options {
 		a.println("   • %s", render.Line(option))
 	}
-	a.println("Answer with %s.", hint.Answer(question.ID, commands.AsksApproval(question.Labels)))
+	answer := hint.Answer(question.ID, commands.AsksApproval(question.Labels))
+	a.println("Answer with %s.", render.Line(c.SuggestIn(answer)))
 }

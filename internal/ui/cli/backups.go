@@ -102,7 +102,7 @@ func (a *app) mentionBackup(verb string) {
 }
 
 // addBackupFailure puts a failing backup first among what needs a person.
-func addBackupFailure(c *client.Client, digest *replay.Digest) {
+func addBackupFailure(c *client.Client, digest *replay.Digest, limit int) {
 	folder, ok := brief.OwnFolder(c)
 	state := folder.BackupState(c.Options().Ledger)
 	if !ok || state.Failure == "" {
@@ -114,5 +114,5 @@ func addBackupFailure(c *client.Client, digest *replay.Digest) {
 		Summary: "The ledger's backup is failing: " + state.Failure + ".",
 		Remedy:  replay.Remedy{Advice: "See what to do", Command: c.Suggest("taskledger doctor")},
 	})
-	digest.NeedsYou = digest.NeedsYou[:min(len(digest.NeedsYou), replay.MaxNeeds)]
+	digest.NeedsYou = digest.NeedsYou[:min(len(digest.NeedsYou), limit)]
 }

@@ -57,7 +57,8 @@ and so is one that you dismiss.
 	}
 	cmd.RunE = a.withClient(func(ctx context.Context, c *client.Client, _ []string) (err error) {
 		dismissing := cmd.Flags().Changed("dismiss")
-		if incidents.Found, err = a.foundInGit(ctx, c, incidents.AllLists || dismissing); err != nil {
+		incidents.Found, err = whereabouts.Incidents(ctx, c, incidents.AllLists || dismissing, a.tellOfGit)
+		if err != nil {
 			return err
 		}
 		if dismissing {
@@ -82,9 +83,7 @@ and so is one that you dismiss.
 	return cmd
 }
 
-func (a *app) foundInGit(ctx context.Context, c *client.Client, allLists bool) ([]replay.Incident, error) {
-	return whereabouts.Incidents(ctx, c, allLists, func(sentence string) { a.remark("%s", render.Line(sentence)) })
-}
+func (a *app) tellOfGit(sentence string) { a.remark("%s", render.Line(sentence)) }
 
 // searchFlags adds --stalled-after and --all-lists.
 func searchFlags(cmd *cobra.Command, allLists *bool, stalledAfter *events.Duration) {

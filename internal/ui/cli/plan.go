@@ -62,7 +62,7 @@ order, or the ID of an existing task.`,
 					a.printBriefly(task)
 				}
 				if planned.Question != nil {
-					a.printQuestion(*planned.Question)
+					a.printQuestion(c, *planned.Question)
 				}
 			})
 		}),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/taskledger/taskledger/client"
+	"github.com/taskledger/taskledger/internal/fleet/whereabouts"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/replay"
@@ -38,21 +40,20 @@ were completed in the last 24 hours, or since POINT, and those in progress.`,
   taskledger report --since 12h --all-lists
   taskledger report --format markdown --limit 100`,
 		Args: takes(),
-		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
 			if report.Limit == 0 && !a.json {
 				report.Limit = screenRows
 			}
-			if report.Found, err = a.foundInGit(ctx, c, report.AllLists); err != nil {
-				return err
+			digest, err := whereabouts.Report(ctx, c, report, a.tellOfGit)
+			if err == nil {
+				addBackupFailure(c, &digest, cmp.Or(report.Limit, replay.DefaultNeedsLimit))
 			}
-			digest, err := c.Report(ctx, report)
-			addBackupFailure(c, &digest)
 			return show(a, digest, err, func(digest replay.Digest) { format(pageOf(digest, report)) })
 		}),
 	}
 	searchFlags(cmd, &report.AllLists, &report.StalledAfter)
 	cmd.Flags().Var(point(&report.Since), "since", "count completions and cost from this point on (default 24h)")
-	cmd.Flags().IntVar(&report.Limit, "limit", 0, "at most `N` tasks in each part (default 12, or 1000 with --json)")
+	cmd.Flags().IntVar(&report.Limit, "limit", 0, "at most `N` items in each part (default 12, and more with --json)")
 	cmd.Flags().Func("format", "`FORMAT` is text (default) or markdown", func(name string) error {
 		format = formats[name]
 		if format == nil {
@@ -74,7 +75,7 @@ func (a *app) printTextReport(page reportPage) {
 		a.println("  %s  %s", a.paint(yellow, string(need.Kind)), summary)
 		a.println("    %s", a.remedyLine(need.Remedy))
 	}
-	a.printMore(page.moreNeeds, "--limit, or incidents --open")
+	a.printMore(page.moreNeeds, len(page.needs))
 	for _, part := range page.parts {
 		a.println("\n%s", a.paint(bold, render.Line(part.title)))
 		var table strings.Builder
@@ -90,7 +91,7 @@ func (a *app) printTextReport(page reportPage) {
 		for line := range strings.Lines(table.String()) {
 			a.println("%s", strings.TrimRight(line, " \n"))
 		}
-		a.printMore(part.more, "--limit")
+		a.printMore(part.more, len(part.rows))
 	}
 }
 
@@ -120,9 +121,9 @@ func wrap(text string, column, width int) string {
 	return strings.Join(words, "")
 }
 
-func (a *app) printMore(n int, how string) {
+func (a *app) printMore(n, shown int) {
 	if n > 0 {
-		a.println("  %s", a.paint(dim, fmt.Sprintf("and %d more; see %s", n, how)))
+		a.println("  %s", a.paint(dim, fmt.Sprintf("and %d more; see all with --limit %d", n, shown+n)))
 	}
 }
 

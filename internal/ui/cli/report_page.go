@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,12 +35,13 @@ type reportRow struct {
 }
 
 func pageOf(d replay.Digest, asked replay.Report) reportPage {
-	page := reportPage{headline: headline(d), standing: "Now " + render.Progress(d.Counts) + "."}
-	if d.Counts.Total == 0 {
-		page.standing = "There are no tasks."
+	page := reportPage{headline: headline(d), standing: standing(d), moreNeeds: d.NeedsYouTotal - len(d.NeedsYou)}
+	for _, need := range d.NeedsYou {
+		if asked.AllLists {
+			need.Summary = "In " + need.List + ": " + need.Summary
+		}
+		page.needs = append(page.needs, need)
 	}
-	page.needs = d.NeedsYou[:min(len(d.NeedsYou), asked.Limit)]
-	page.moreNeeds = d.NeedsYouTotal - len(page.needs)
 	name := func(task replay.Effort) string {
 		if asked.AllLists {
 			return task.List + "/" + task.ID.String()
@@ -61,7 +63,7 @@ func pageOf(d replay.Digest, asked replay.Report) reportPage {
 		case work.Commit == work.Base:
 			change = "no change"
 		default:
-			row.commit, place = fmt.Sprintf("%.7s", work.Commit), placeOf(work, target)
+			row.commit, place = fmt.Sprintf("%.7s", work.Commit), placeOf(task, target)
 			change = fmt.Sprintf("%s +%d −%d", phrase.Count(work.Files, "file"), work.Insertions, work.Deletions)
 		}
 		row.facts = []string{change, length(task.Seconds), cost(task.CostUSD), retried(task.Effort), place}
@@ -98,28 +100,70 @@ func headline(d replay.Digest) string {
 	return text + " since " + d.Since.Std().Local().Format("2006-01-02 15:04") + "."
 }
 
+func standing(d replay.Digest) string {
+	var others string
+	if d.OtherLists > 0 {
+		others = " in this list. --all-lists adds " + phrase.Count(d.OtherLists, "other list")
+	}
+	if d.Counts.Total == 0 {
+		return "There are no tasks" + others + "."
+	}
+	return "Now " + render.Progress(d.Counts) + others + "."
+}
+
+// landedOn is the branch on which a task's work landed, unless git shows that it has left it.
+func landedOn(task replay.Finished) string {
+	if place := task.Whereabouts.Place; place != "" && place != replay.Merged {
+		return ""
+	}
+	return task.Work.LandedOn
+}
+
 // commonTarget is the branch on which all the changes landed, if there is one.
 func commonTarget(tasks []replay.Finished) (target string) {
 	for _, task := range tasks {
 		switch work := task.Work; {
 		case work == nil || work.Commit == work.Base:
-		case work.LandedOn == "" || target != "" && work.LandedOn != target:
+		case landedOn(task) == "" || target != "" && landedOn(task) != target:
 			return ""
 		default:
-			target = work.LandedOn
+			target = landedOn(task)
 		}
 	}
 	return target
 }
 
-func placeOf(work *events.Work, commonTarget string) string {
-	switch work.LandedOn {
-	case "":
-		return "on the branch " + work.Branch
-	case commonTarget:
+func placeOf(task replay.Finished, commonTarget string) string {
+	now := presentPlace(task.Whereabouts)
+	switch {
+	case commonTarget != "":
 		return ""
+	case landedOn(task) != "":
+		return "landed on " + landedOn(task)
+	case task.Work.Branch == "":
+		return strings.TrimSuffix("by "+task.Owner+", "+now, ", ")
 	}
-	return "landed on " + work.LandedOn
+	return cmp.Or(now, "saved on the branch "+task.Work.Branch)
+}
+
+// presentPlace is empty if git could not tell.
+func presentPlace(w replay.Whereabouts) string {
+	switch w.Place {
+	case replay.Merged, replay.InStash:
+		return "in " + w.Name
+	case replay.OnItsOwn, replay.OnBranch:
+		return "on the branch " + w.Name
+	case replay.Detached:
+		return "committed on no branch"
+	case replay.InWorktree:
+		return "not yet committed"
+	case replay.Nowhere:
+		if w.LostCount < w.Changed {
+			return "partly lost"
+		}
+		return "lost"
+	}
+	return ""
 }
 
 // length gives "40s", "4m12s" or "3h5m".

@@ -39,7 +39,7 @@ func (c *connection) asked(question *projections.Row) string {
 	case c.worker == nil:
 		return fmt.Sprintf(
 			"Asked as %s. Tell the user, who answers with %s; TaskGet then shows the answer as its result.",
-			question.ID, hint.Answer(question.ID, commands.AsksApproval(question.Labels)))
+			question.ID, c.ledger.SuggestIn(hint.Answer(question.ID, commands.AsksApproval(question.Labels))))
 	case question.List == c.worker.List && slices.Contains(question.Blocks, c.worker.Task):
 		return fmt.Sprintf("Asked as %s. Stop now: %s runs again once it is answered.", question.ID, c.worker.Task)
 	}

@@ -9,21 +9,54 @@ import (
 // could be taken for more becomes a code span: a backslash would not keep GitHub or a
 // chat from making a link, a mention or an issue reference of it.
 func Markdown(text string) string {
-	words := splitWords(Line(text))
-	for i, word := range words {
-		core := strings.TrimLeft(word, "(“")
-		opening := word[:len(word)-len(core)]
-		core = strings.TrimRight(core, ")”.,:;?!")
-		if isPlain(core) {
-			continue
+	var pieces []piece
+	for _, word := range splitWords(Line(text)) {
+		next := pieceOf(word)
+		if n := len(pieces); n > 0 && pieces[n-1].runsInto(next) {
+			pieces[n-1].core, pieces[n-1].closing = pieces[n-1].core+" "+next.core, next.closing
+		} else {
+			pieces = append(pieces, next)
 		}
-		closing := word[len(opening)+len(core):]
-		if inner := strings.Trim(core, "`"); len(inner) == len(core)-2 && core == "`"+inner+"`" {
-			core = inner // it was meant as code
+	}
+	words := make([]string, len(pieces))
+	for i, p := range pieces {
+		if p.code {
+			p.core = Code(p.core)
 		}
-		words[i] = opening + Code(core) + closing
+		words[i] = p.opening + p.core + p.closing
 	}
 	return strings.Join(words, " ")
+}
+
+// piece is a word, or several that share a code span, between a sentence's punctuation.
+type piece struct {
+	opening, core, closing string
+	// code says that the core is set as code, and meant that it came between backticks.
+	code, meant bool
+}
+
+// ownEnds maps a mark that may end a word to the one that makes it part of that word: $(id), &amp; and :+1:.
+var ownEnds = map[byte]string{')': "(", ';': "&", ':': ":"}
+
+func pieceOf(word string) piece {
+	rest := strings.TrimLeft(word, "(“")
+	end := len(strings.TrimRight(rest, ")”.,:;?!"))
+	if end < len(rest) {
+		start, paired := ownEnds[rest[end]]
+		if paired && strings.Contains(rest[:end], start) && !strings.HasSuffix(rest[:end], "`") {
+			end++
+		}
+	}
+	p := piece{opening: word[:len(word)-len(rest)], core: rest[:end], closing: rest[end:], code: !isPlain(rest[:end])}
+	if inner := strings.Trim(p.core, "`"); len(inner) == len(p.core)-2 && p.core == "`"+inner+"`" {
+		p.core, p.meant = inner, true
+	}
+	return p
+}
+
+// runsInto reports whether two pieces share a code span, as the halves of a path with a space do.
+func (p piece) runsInto(next piece) bool {
+	return p.code && next.code && !p.meant && !next.meant && p.closing+next.opening == ""
 }
 
 // splitWords splits at spaces, but not between a pair of backticks.
