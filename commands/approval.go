@@ -75,3 +75,34 @@ func (a Authority) checkPassable(task *projections.Task, change string) (forced 
 	return false, Blocked.Errorf("%s asks for approval, so %s only by force", task.ID, change).
 		WithFacts(refusal.Facts{Kind: refusal.Question, Paused: task.ID, Approval: true})
 }
+
+// approvalsOver gives the open approvals that block a task, or one of the tasks above it.
+func (d *Draft) approvalsOver(task *projections.Task) (approvals []events.TaskID) {
+	list := d.List()
+	for at := task; at != nil; at = list.Task(at.Parent) {
+		for blocker := range list.BlockedBy(at.ID) {
+			// A task passes on only the blockers that lie outside it.
+			if isOpenApproval(blocker) && (at == task || !list.Within(blocker, at.ID)) {
+				approvals = append(approvals, blocker.ID)
+			}
+		}
+	}
+	return approvals
+}
+
+// keepBehind makes a task that was copied or moved wait for those of the approvals that it has got past.
+func (d *Draft) keepBehind(id events.TaskID, approvals []events.TaskID) error {
+	if len(approvals) == 0 {
+		return nil
+	}
+	kept := d.approvalsOver(d.List().Task(id))
+	for _, approval := range approvals {
+		if slices.Contains(kept, approval) {
+			continue
+		}
+		if err := d.link(d.List().Task(id), d.List().Task(approval)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

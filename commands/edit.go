@@ -26,10 +26,14 @@ func (c Update) edit(d *Draft, task *projections.Task) error {
 				Kind: refusal.QuestionStaysHeld, Task: task.ID, Approval: AsksApproval(task.Labels),
 			})
 	}
-	if slices.Contains(updated.RemoveLabels, QuestionLabel) || slices.Contains(updated.RemoveLabels, ApprovalLabel) {
-		if updated.Forced, err = c.checkPassable(task, "its labels can be removed"); err != nil {
-			return err
-		}
+	switch {
+	case slices.Contains(updated.RemoveLabels, QuestionLabel), slices.Contains(updated.RemoveLabels, ApprovalLabel):
+		updated.Forced, err = c.checkPassable(task, "its labels can be removed")
+	case updated.Subject != nil, updated.Description != nil:
+		updated.Forced, err = c.checkPassable(task, "it can be reworded")
+	}
+	if err != nil {
+		return err
 	}
 	d.Emit(task.ID, updated)
 	return nil

@@ -45,8 +45,11 @@ func (c Redo) Decide(d *Draft) error {
 	if parent := list.Task(old.Parent); parent != nil && parent.Status.Open() {
 		created.Parent = parent.ID
 	}
-	_, err = d.create(created)
-	return err
+	id, err := d.create(created)
+	if err != nil {
+		return err
+	}
+	return d.keepBehind(id, d.approvalsOver(old))
 }
 
 // Reply gives the new task.

@@ -101,6 +101,8 @@ func TestOnlyForceGetsPastAnApproval(t *testing.T) {
 		{ID: "2", RemoveBlocks: []projections.Ref{"1"}},
 		{ID: "2", Edit: commands.Edit{RemoveLabels: []string{commands.ApprovalLabel}}},
 		{ID: "2", Edit: commands.Edit{RemoveLabels: []string{" question"}}},
+		{ID: "2", Edit: commands.Edit{Subject: new("Deploy to production?")}},
+		{ID: "2", Edit: commands.Edit{Description: new("And drop the database")}},
 	} {
 		s := behindApproval(t).when("ann", update).refused(commands.Blocked, "force")
 		update.Force = true
@@ -108,5 +110,24 @@ func TestOnlyForceGetsPastAnApproval(t *testing.T) {
 		if !bytes.Contains(data, []byte("forced")) {
 			t.Errorf("the force is not recorded in %s", data)
 		}
+	}
+}
+
+func TestAnApprovalFollowsACopyAndAMovedTask(t *testing.T) {
+	child := commands.Create{Subject: "Child", Parent: "1"}
+	for name, steps := range map[string][]commands.Command{
+		"a copy":                   {commands.Redo{ID: "1"}},
+		"a child's copy":           {child, commands.Redo{ID: "3"}},
+		"a child that is moved up": {child, commands.Update{ID: "3", Parent: new(projections.Ref(""))}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := behindApproval(t)
+			for _, step := range steps {
+				s = s.when("ann", step).ok()
+			}
+			s.when("ann", commands.Claim{}).refused(commands.NoneReady).
+				when("pat", commands.Answer{ID: "2", Approve: true}).ok().
+				when("ann", commands.Claim{}).ok()
+		})
 	}
 }

@@ -138,7 +138,11 @@ func (c Update) relink(d *Draft, task *projections.Task) error {
 		return err
 	}
 	if c.Parent != nil {
+		approvals := d.approvalsOver(task)
 		if err := d.move(task, *c.Parent); err != nil {
+			return err
+		}
+		if err := d.keepBehind(task.ID, approvals); err != nil {
 			return err
 		}
 	}
