@@ -143,5 +143,8 @@ func (o Options) withSaved(dirGiven bool) (Options, error) {
 	r, err := local.Folder(o.Dir).Remote(local.Remote(o.Remote()))
 	o.NATS, o.Creds, o.TLSCA, o.TLSCert, o.TLSKey = r.URL, r.Creds, r.TLSCA, r.TLSCert, r.TLSKey
 	o.TLSFirst, o.Domain = r.TLSFirst, r.Domain
+	if err == nil && o.NATS == "" && !dirGiven {
+		err = o.checkStrayToken()
+	}
 	return o, err
 }

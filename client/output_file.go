@@ -168,21 +168,3 @@ func readTail(source io.ReaderAt, size, offset, limit int64) (tail api.Tail, err
 	tail.Data, err = io.ReadAll(io.NewSectionReader(source, tail.From, max(size-tail.From, 0)))
 	return tail, err
 }
-
-// ShareOutput lets other machines read the end of the output of a run that the
-// caller supervises. It does nothing for a ledger that has no other machines.
-func (c *Client) ShareOutput(ctx context.Context, run events.RunID) error {
-	if !c.transport.Remote() && !local.Folder(c.options.Dir).Listens() {
-		return nil
-	}
-	tail, err := c.readFile(run, 0, api.MaxTail)
-	if err == nil {
-		tail.Run = run
-		// A command may print its environment. The length stays, since readers go by offsets.
-		if token := []byte(c.options.Token); len(token) > 0 {
-			tail.Data = bytes.ReplaceAll(tail.Data, token, bytes.Repeat([]byte("*"), len(token)))
-		}
-		_, err = call(ctx, c, api.ShareTail, tail)
-	}
-	return err
-}

@@ -76,10 +76,13 @@ type suggester interface{ RewriteCommands(func(string) string) }
 // Explain is Suggest for the commands in the hint of an error. It leaves err as it is.
 func (c *Client) Explain(err error) error {
 	refusal, ok := errors.AsType[*commands.Error](err)
-	if !ok || !strings.Contains(refusal.Hint, "`") {
+	if !ok || !strings.Contains(refusal.Hint, "`") && refusal.Code != commands.Unauthorized {
 		return err
 	}
 	explained := *refusal
 	explained.Hint = c.SuggestIn(refusal.Hint)
+	if refusal.Code == commands.Unauthorized {
+		explained.Hint += c.options.signInAdvice()
+	}
 	return &explained
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/envvar"
@@ -32,6 +34,8 @@ func (o Options) withTeam(dirGiven bool) (Options, error) {
 		team, err = local.Team{}, nil
 	case err == nil && team.URL == "" && !dirGiven:
 		team, err = sharedTeam(folder, o.WorkDir)
+	case err == nil && !dirGiven:
+		err = team.CheckCurrent(o.WorkDir)
 	}
 	ledger, holder, _ := access.Secret(team.Token).Names()
 	o.URL, o.Token, o.Insecure, o.TLSCA = team.URL, team.Token, o.Insecure || team.Insecure, cmp.Or(o.TLSCA, team.TLSCA)
@@ -53,4 +57,28 @@ func sharedTeam(folder local.Folder, workDir string) (local.Team, error) {
 
 func (o Options) team() local.Team {
 	return local.Team{URL: o.URL, Token: o.Token, TLSCA: o.TLSCA, Insecure: o.Insecure}
+}
+
+// checkStrayToken refuses a token that has no server to go with. Its user means a team's ledger,
+// and would get a private one.
+func (o Options) checkStrayToken() error {
+	if envvar.Token.Get() == "" || local.Folder(o.Dir).Listens() {
+		return nil
+	}
+	return commands.Invalid.Errorf("TASKLEDGER_TOKEN is set, but nothing names its server").
+		WithHint("Set TASKLEDGER_URL too. For a ledger on this machine, unset the token or give --dir.")
+}
+
+// signInAdvice adds what only this machine knows to a refusal to let the client in.
+func (o Options) signInAdvice() (advice string) {
+	if o.URL == "" {
+		return ""
+	}
+	if given := strings.TrimSpace(envvar.Token.Get()); given != "" && given != o.Token {
+		advice += " TASKLEDGER_TOKEN was not used: it is sent only to the server that TASKLEDGER_URL names."
+	}
+	if o.Token == "" && local.Folder(o.Dir).Exists() {
+		advice += " This folder's own ledger is still there: `taskledger export --dir " + shellquote.Join(o.Dir) + "`."
+	}
+	return advice
 }

@@ -32,6 +32,10 @@ func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
 
 // RevokeToken ends a token, and lists those that are left. Its claims stay.
 func (c *Client) RevokeToken(ctx context.Context, name string) ([]Token, error) {
+	name, err := access.CleanName(name)
+	if err != nil {
+		return nil, err
+	}
 	list, err := call(ctx, c, api.RevokeToken, api.TokenName{Name: name})
 	return list.Tokens, err
 }

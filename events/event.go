@@ -56,6 +56,18 @@ type Event struct {
 	Data Data `json:"data"`
 }
 
+// Who names the actor for a reader. See Signed.
+func (e *Envelope) Who() string { return Signed(e.Actor, e.User) }
+
+// Signed gives an actor's name, and its user if that differs. Anyone can act under any name, but
+// the user is that of a token or of NATS.
+func Signed(actor, user string) string {
+	if user == "" || user == actor || actor == WriterName {
+		return actor
+	}
+	return actor + " (user " + user + ")"
+}
+
 // When is the time at which the event took place: the source's time if it was
 // imported, else the time at which it was stored.
 func (e *Envelope) When() Time { return cmp.Or(e.OccurredAt, e.StoredAt()) }

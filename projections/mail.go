@@ -18,6 +18,8 @@ type Message struct {
 	To      string           `json:"to"`
 	Text    string           `json:"text"`
 	Summary string           `json:"summary,omitempty"`
+	// User is the sender's token or NATS user, if it had one.
+	User string `json:"user,omitempty"`
 	// NoticeFor is set if the ledger wrote this to say that an agent is idle.
 	NoticeFor events.MessageID `json:"noticeFor,omitempty"`
 	ReadAt    events.Time      `json:"readAt,omitempty"`
@@ -87,7 +89,7 @@ func (s *State) applyMail(e *events.Event) {
 	switch data := e.Data.(type) {
 	case *events.Sent:
 		message := &Message{
-			ID: data.Message, List: e.List, Time: e.StoredAt(), From: e.Actor, To: data.To,
+			ID: data.Message, List: e.List, Time: e.StoredAt(), From: e.Actor, User: e.User, To: data.To,
 			Text: data.Text, Summary: data.Summary, NoticeFor: data.NoticeFor,
 		}
 		m.put(message)

@@ -90,10 +90,7 @@ func (l *Ledger) errRedacted(ctx context.Context, seqs []uint64) error {
 		if err != nil {
 			return err
 		}
-		who, why := record.Actor, "no reason given"
-		if record.User != "" && record.User != who {
-			who += " (user " + record.User + ")"
-		}
+		who, why := record.Who(), "no reason given"
 		if data, ok := record.Data.(*events.Redacted); ok && data.Reason != "" {
 			why = fmt.Sprintf("%.200q", data.Reason)
 		}

@@ -10,10 +10,14 @@ import (
 )
 
 func (n *narrator) attempt(task *projections.Task, a *Attempt) {
+	claimer := someone(a.Owner)
+	if a.Owner == a.start.Actor {
+		claimer = a.start.Who()
+	}
 	start := fmt.Sprintf(
 		"Attempt %d: %s claimed it at %s%s",
 		a.Number,
-		someone(a.Owner),
+		claimer,
 		n.clock(a.StartedAt),
 		byForce(forced(a.start.Data)),
 	)
@@ -99,14 +103,14 @@ func ending(a *Attempt) string {
 		if !data.Forced {
 			return "it was completed"
 		}
-		return e.Actor + " completed it by force"
+		return e.Who() + " completed it by force"
 	case *events.Deleted:
 		if data.Dropped {
 			return "it vanished from the agent's list"
 		}
-		return e.Actor + " deleted it" + byForce(data.Forced)
+		return e.Who() + " deleted it" + byForce(data.Forced)
 	case *events.Released:
-		text := cmp.Or(releaseCause(data.Reason), e.Actor+" released it") + byForce(data.Forced)
+		text := cmp.Or(releaseCause(data.Reason), e.Who()+" released it") + byForce(data.Forced)
 		if data.Exhausted {
 			text += ", which used up its attempts"
 		}

@@ -104,11 +104,11 @@ func (n *narrator) origins(task *projections.Task, life *life) {
 	if e := life.created; e != nil {
 		switch {
 		case task.RedoOf != 0:
-			n.say("%s created it at %s, to redo %s.", e.Actor, n.clock(e.When()), task.RedoOf)
+			n.say("%s created it at %s, to redo %s.", e.Who(), n.clock(e.When()), task.RedoOf)
 		case e.OccurredAt != 0:
-			n.say("It was created at %s, and %s imported it.", n.clock(e.When()), e.Actor)
+			n.say("It was created at %s, and %s imported it.", n.clock(e.When()), e.Who())
 		default:
-			n.say("%s created it at %s.", e.Actor, n.clock(e.When()))
+			n.say("%s created it at %s.", e.Who(), n.clock(e.When()))
 		}
 	}
 	if life.changeCount > len(life.changes) {
@@ -145,7 +145,7 @@ func author(e *events.Event) string {
 	if e.OccurredAt != 0 {
 		return "someone at its source"
 	}
-	return e.Actor
+	return e.Who()
 }
 
 func change(e *events.Event) string {

@@ -66,6 +66,7 @@ const (
 	OtherConnection  Kind = "other_connection" // a change, to a task that another connection holds
 	OtherToken       Kind = "other_token"      // a change, to a claim or run that was made under another access token
 	ClaimEnded       Kind = "claim_ended"
+	UnknownToken     Kind = "unknown_token" // the caller's access token was never made, or has been revoked
 	NotThisRole      Kind = "not_this_role" // the caller's access token is valid, but may not do that
 )
 

@@ -6,11 +6,13 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/commands/refusal"
 	"github.com/taskledger/taskledger/events"
 )
 
@@ -32,7 +34,7 @@ func NewSecret(ledger, name string) Secret {
 // Names gives the ledger and the holder that a secret claims, or ok is false if it has another form.
 func (s Secret) Names() (ledger, name string, ok bool) {
 	parts := strings.Split(string(s), ".")
-	if len(parts) != 4 || parts[0] != "tlk" || len(parts[3]) < randomLength {
+	if len(parts) != 4 || len(parts[3]) < randomLength || shape().FindString(string(s)) != string(s) {
 		return "", "", false
 	}
 	ledger, ledgerErr := commands.CleanName("ledger", parts[1])
@@ -48,6 +50,10 @@ func CleanName(name string) (string, error) {
 	if _, holder, isSecret := Secret(strings.TrimSpace(name)).Names(); isSecret {
 		return "", commands.Invalid.Errorf("that is a token's text, and not its name").
 			WithHint("Its name is %s.", holder)
+	}
+	if In(name) {
+		return "", commands.Invalid.Errorf("that holds a token's text, and is no name").
+			WithHint("`taskledger token list` shows the names.")
 	}
 	return commands.CleanName("token", name)
 }
@@ -72,7 +78,14 @@ type Table map[string]Token
 // ErrUnknown refuses a secret that no token has.
 func ErrUnknown() error {
 	return commands.Unauthorized.Errorf("the token is not known here, or has been revoked").
-		WithHint("Get one from whoever runs the server: `taskledger token create NAME`.")
+		WithFacts(refusal.Facts{Kind: refusal.UnknownToken})
+}
+
+// IsUnknown reports whether err is the server's ErrUnknown. Other causes of unauthorized, such as
+// a certificate that has expired, may pass.
+func IsUnknown(err error) bool {
+	refused, ok := errors.AsType[*commands.Error](err)
+	return ok && refused.Facts != nil && refused.Facts.Kind == refusal.UnknownToken
 }
 
 // Sorted lists the tokens by name.

@@ -2,6 +2,9 @@ package api
 
 import (
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/commands/refusal"
@@ -35,4 +38,21 @@ func HTTPStatus(err *commands.Error) int {
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusConflict
+}
+
+// Parameters reads a URL's query. It refuses any but the known names, since a misspelt one would
+// silently have no effect.
+func Parameters(r *http.Request, known ...string) (url.Values, error) {
+	given, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, commands.Invalid.Errorf("the URL's query cannot be read").
+			WithHint("Put & between its parameters, and percent-encode their values.")
+	}
+	for name := range given {
+		if !slices.Contains(known, name) {
+			return nil, commands.Invalid.Errorf("there is no parameter %.20q", name).
+				WithHint("Use %s.", strings.Join(known, ", "))
+		}
+	}
+	return given, nil
 }

@@ -71,6 +71,8 @@ func For(f *refusal.Facts) string {
 		return "Leave it to them, or finish it where it was claimed."
 	case refusal.OtherToken:
 		return "Leave it to them, or have an admin use --force."
+	case refusal.UnknownToken:
+		return "Get one from whoever runs the server: `taskledger token create NAME`."
 	case refusal.NotThisRole:
 		return "Ask an admin to do it, or for a token of another role."
 	case refusal.ClaimEnded:

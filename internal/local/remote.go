@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/system/disk"
 	"github.com/taskledger/taskledger/internal/ui/render"
 )
@@ -100,6 +101,10 @@ func readText(path string) ([]byte, error) {
 // Servers parses the URL. Its error quotes none of it, since a password that
 // broke the URL cannot be told from the rest.
 func (r Remote) Servers() ([]*url.URL, error) {
+	if access.In(r.URL) {
+		return nil, commands.Invalid.Errorf("a taskledger token stands where a NATS URL belongs").
+			WithHint("Give it to `taskledger connect https://HOST` on standard input, or set TASKLEDGER_TOKEN.")
+	}
 	var servers []*url.URL
 	for address := range strings.SplitSeq(strings.TrimRight(r.URL, ", "), ",") {
 		address = strings.TrimSpace(address)

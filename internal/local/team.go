@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/system/disk"
@@ -32,6 +34,33 @@ type Team struct {
 	TLSCA string `json:"tlsCa,omitempty"`
 	// Insecure lets the token go to another machine without TLS.
 	Insecure bool `json:"insecure,omitempty"`
+	// Despite is what the SharedFile said when this team was chosen in its place.
+	Despite *Team `json:"despite,omitempty"`
+}
+
+// IsNamedBy reports whether what a SharedFile says leads to this team's ledger.
+func (t Team) IsNamedBy(shared Team) bool {
+	return t.URL == shared.URL && (shared.Ledger == "" || strings.EqualFold(t.Ledger, shared.Ledger))
+}
+
+// CheckCurrent refuses a saved team if the SharedFile has come to name another since. The clones
+// that go on with it and those that follow the file would have a ledger each.
+func (t Team) CheckCurrent(cwd string) error {
+	shared, err := SharedTeam(cwd)
+	if err != nil || shared.URL == "" || t.IsNamedBy(shared) || t.Despite != nil && *t.Despite == shared {
+		return err
+	}
+	return commands.Invalid.Errorf("this clone is connected to %s, but %s now names %s",
+		t.place(), SharedFile, shared.place()).
+		WithHint("To follow it, give a token for that ledger to `taskledger connect %s`. "+
+			"To stay, run `taskledger connect %s` again.", shellquote.Join(shared.URL), shellquote.Join(t.URL))
+}
+
+func (t Team) place() string {
+	if t.Ledger == "" {
+		return t.URL
+	}
+	return "the ledger " + t.Ledger + " at " + t.URL
 }
 
 // IsHTTP reports whether a URL names a team's server, and not a NATS system.
@@ -49,13 +78,13 @@ func (t Team) Check() error {
 	_, _, wellFormed := access.Secret(t.Token).Names()
 	switch {
 	case err != nil || !IsHTTP(t.URL) || server.Hostname() == "" || server.User != nil ||
-		strings.ContainsAny(t.URL, "?#"):
+		strings.ContainsAny(t.URL, "?#") || access.In(t.URL):
 		return commands.Invalid.Errorf("the server's URL cannot be used").
 			WithHint("Use https://HOST[:PORT][/PATH], with no user, token or query in it.")
 	case t.Token == "":
 	case !wellFormed:
 		return commands.Unauthorized.Errorf("that is not a taskledger token").
-			WithHint("Give the whole line that `taskledger token create` printed. It begins with tlk.")
+			WithHint("Give just the line that `taskledger token create` printed, whole. It begins with tlk.")
 	case server.Scheme == "http" && !IsLoopback(server.Hostname()) && !t.Insecure:
 		return commands.Invalid.Errorf("%s would get the token unencrypted", t.URL).
 			WithHint("Use https://, or --insecure on a network that you trust.")

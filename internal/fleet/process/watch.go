@@ -11,6 +11,7 @@ import (
 
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/system/keepalive"
 	"github.com/taskledger/taskledger/projections"
 )
@@ -131,6 +132,10 @@ func offer[T any](to chan<- T, value T) {
 // onRenewal acts on a renewal, and reports whether the command may go on.
 func (w *watch) onRenewal(r renewal) bool {
 	switch {
+	case access.IsUnknown(r.err):
+		// Nobody could stop the command any more, nor learn how it ends.
+		_, _ = io.WriteString(w.output, "taskledger: the run is being stopped, since its token has been revoked\n")
+		return false
 	case r.err != nil:
 		// An unreachable ledger stops only a worker's attempt, and does so when its lease runs low.
 		return !errors.Is(r.err, commands.NotRunning)

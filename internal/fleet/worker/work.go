@@ -13,6 +13,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/fleet/checkpoint"
 	"github.com/taskledger/taskledger/internal/fleet/hosts"
 	"github.com/taskledger/taskledger/internal/fleet/landing"
@@ -174,6 +175,10 @@ func Work(ctx context.Context, c *client.Client, config Pool) (summary Summary, 
 		stopClaiming()
 	}
 	err = jobs.Wait()
+	if access.IsUnknown(err) {
+		p.Observer.Tell("The token no longer works, so the commands were stopped. Their files are kept, " +
+			"and their tasks come back when the leases end.")
+	}
 	p.sweep(ctx)
 	summary.Completed, summary.Failed = p.completed, len(p.failed)
 	summary.Aside, summary.Broken = p.gate.obstacles(), p.gate.brokenTarget()
@@ -188,6 +193,9 @@ func (p *pool) open(ctx context.Context, c *client.Client) (err error) {
 	if p.command, err = process.Find(p.Command); err != nil {
 		return err
 	}
+	if err := checkRole(ctx, c); err != nil {
+		return err
+	}
 	if p.Git != nil {
 		if p.repository, err = openRepository(ctx, c, *p.Git, p.Observer.Tell); err != nil {
 			return err
@@ -199,6 +207,19 @@ func (p *pool) open(ctx context.Context, c *client.Client) (err error) {
 		p.Claim.Worker.Worktrees, p.Claim.Worker.Branches = p.repository.trees.Prefixes()
 	}
 	p.supervisor, err = process.NewSupervisor(ctx, c)
+	return err
+}
+
+// checkRole refuses a token that cannot claim. With no task ready, no claim would show that.
+func checkRole(ctx context.Context, c *client.Client) error {
+	if c.Options().URL == "" {
+		return nil
+	}
+	token, err := c.Whoami(ctx)
+	if err == nil && token.Role == commands.RoleAuditor {
+		return commands.Unauthorized.Errorf("%s is an auditor's token, which may not claim tasks", token.Name).
+			WithHint("Ask an admin for an agent's token.")
+	}
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -93,7 +94,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 		return nil, commands.Invalid.Errorf("%s does not speak TLS", c.team.URL).WithHint("Check the URL.")
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach %s: %w", c.team.URL, err)
-	case response.Header.Get(api.VersionHeader) != "":
+	case isFromAPI(response):
 		return response, nil
 	}
 	_ = response.Body.Close()
@@ -106,6 +107,12 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	}
 	return nil, commands.Invalid.Errorf("%s, and not as a taskledger server does", answer).
 		WithHint("Check the URL, with its http or https, and any proxy on the way. A redirect is never followed.")
+}
+
+// isFromAPI tells the API's answers from a proxy's, and from the dashboard's at a wrong path.
+func isFromAPI(response *http.Response) bool {
+	inJSON := strings.HasPrefix(response.Header.Get("Content-Type"), "application/json")
+	return response.Header.Get(api.VersionHeader) != "" && (response.StatusCode == http.StatusOK || inJSON)
 }
 
 func (c *Client) newRequest(ctx context.Context, method, route string, body io.Reader) (*http.Request, error) {

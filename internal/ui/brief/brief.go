@@ -7,6 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/phrase"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/ui/render"
@@ -103,7 +104,7 @@ func Mail(b query.BriefResult) string {
 			"unread message",
 		),
 		command(b, render.Cut(shellquote.Join("inbox", "--agent", b.Newest.To), 140)),
-		render.Cut(render.Line(b.Newest.From), 60),
+		render.Line(events.Signed(render.Cut(render.Line(b.Newest.From), 60), render.Cut(b.Newest.User, 64))),
 	)
 	// Quoting at most doubles safe text, and keeps it from ending its own quote.
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).

@@ -19,6 +19,7 @@ import (
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/access"
 	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
@@ -162,7 +163,10 @@ It needs no set-up: the first write makes a ledger for this repository.`,
 }
 
 // report prints a failure and returns its exit code.
-func (a *app) report(err *commands.Error) int {
+func (a *app) report(failure *commands.Error) int {
+	// An error may quote an argument, where a token was pasted by mistake.
+	err := new(*failure)
+	err.Message, err.Hint = access.Hide(err.Message), access.Hide(err.Hint)
 	if a.json {
 		a.writeJSON(a.stderr, struct {
 			Error  *commands.Error `json:"error"`

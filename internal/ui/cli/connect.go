@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,7 @@ To bring the folder's own ledger along, export it first and restore it afterward
   taskledger connect tls://n1:4222,tls://n2:4222,tls://n3:4222 --creds ann.creds --tls-ca ca.pem
   taskledger connect --forget`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if slices.ContainsFunc(args, isToken) {
+			if slices.ContainsFunc(args, access.In) {
 				return commands.Invalid.Errorf("a token does not belong in a command line, which others can read").
 					WithHint("Give only the server's URL, and the token on standard input.")
 			}
@@ -86,11 +87,6 @@ To bring the folder's own ledger along, export it first and restore it afterward
 	return cmd
 }
 
-func isToken(text string) bool {
-	_, _, ok := access.Secret(text).Names()
-	return ok
-}
-
 // forget leaves a folder with its own ledger, or with the one that its repository names.
 func (a *app) forget(folder local.Folder, cwd string) error {
 	result, err := connected{Dir: string(folder)}, folder.ForgetRemote()
@@ -123,6 +119,14 @@ func (a *app) connect(ctx context.Context, folder local.Folder, remote local.Rem
 		return connected{}, unreachable
 	}
 	conn.Close()
+	if unreachable != nil && !strings.Contains(remote.URL, "://") {
+		const advice = "the URL of a team's server begins with https://"
+		if team, _ := folder.Team(); team.URL != "" {
+			return connected{}, commands.Invalid.Errorf("no NATS system answers at %s", remote.Redacted()).
+				WithHint("Nothing was changed: %s. To save a NATS system that is down, write nats://.", advice)
+		}
+		unreachable = fmt.Errorf("%w; or if it is not NATS, %s", unreachable, advice)
+	}
 	if err := a.redirect(ctx, folder, func() error { return folder.SaveRemote(remote) }); err != nil {
 		return connected{}, err
 	}

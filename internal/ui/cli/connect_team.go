@@ -29,13 +29,17 @@ func (a *app) connectTeam(ctx context.Context, folder local.Folder, cwd, url str
 		return connected{}, err
 	}
 	result := connected{URL: team.URL, Dir: string(folder), Reachable: true, Served: true}
+	var standing local.Team
+	if !share {
+		standing, _ = local.SharedTeam(cwd) // the next command says if it cannot be read
+	}
 	var err error
 	switch serves := folder.Listens() && folder.InForeground(); {
 	case serves && !share:
 		err = commands.Invalid.Errorf("this folder's own ledger is being served to a team").
 			WithHint("Commands here reach it as they are. To tell other clones its URL, add --share.")
 	case !serves:
-		result.Served, err = a.joinTeam(ctx, folder, &team)
+		result.Served, err = a.joinTeam(ctx, folder, &team, standing)
 		result.Reachable = result.Served
 	}
 	if err != nil || !share {
@@ -51,8 +55,11 @@ func (a *app) connectTeam(ctx context.Context, folder local.Folder, cwd, url str
 	return result, nil
 }
 
-// joinTeam tries a token and saves it, and reports whether the server answered.
-func (a *app) joinTeam(ctx context.Context, folder local.Folder, team *local.Team) (answered bool, err error) {
+// joinTeam tries a token and saves it, and reports whether the server answered. Standing is what the
+// repository's shared file goes on saying, if anything.
+func (a *app) joinTeam(
+	ctx context.Context, folder local.Folder, team *local.Team, standing local.Team,
+) (answered bool, err error) {
 	options := a.options
 	options.Dir, options.NATS, options.URL = string(folder), "", team.URL
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
@@ -64,6 +71,10 @@ func (a *app) joinTeam(ctx context.Context, folder local.Folder, team *local.Tea
 		return false, err
 	}
 	defer c.Close()
+	if c.Options().Token == "" {
+		return false, commands.Unauthorized.Errorf("no token for %s came on standard input", team.URL).
+			WithHint("Get one from whoever runs the server. Pipe it into this command, or run that in a terminal.")
+	}
 	// A server that is only down is saved all the same, as a NATS system is.
 	_, unanswered := c.Whoami(ctx)
 	if unanswered != nil && !errors.Is(unanswered, commands.Unavailable) {
@@ -71,6 +82,9 @@ func (a *app) joinTeam(ctx context.Context, folder local.Folder, team *local.Tea
 	}
 	options = c.Options()
 	team.Token, team.Ledger, team.Insecure = options.Token, options.Ledger, options.Insecure
+	if standing.URL != "" && !team.IsNamedBy(standing) {
+		team.Despite = &standing
+	}
 	if options.TLSCA != "" {
 		if team.TLSCA, err = filepath.Abs(options.TLSCA); err != nil {
 			return false, err

@@ -68,5 +68,5 @@ func (a *app) printEvent(record *events.Record, withList bool) {
 		where = "[" + render.Line(record.List) + "] "
 	}
 	a.println("%s  %s%s %s", a.paint(dim, fmt.Sprintf("%5d  %s", record.Seq, render.Time(record.When()))),
-		where, a.paint(bold, render.Line(record.Actor)), render.Line(replay.Describe(&record.Event)))
+		where, a.paint(bold, render.Line(record.Who())), render.Line(replay.Describe(&record.Event)))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/events"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/ui/render"
 )
@@ -49,8 +50,8 @@ func inboxVerb(a *app) *cobra.Command {
 func (a *app) printMessages(inbox commands.Messages) {
 	for _, message := range inbox.Messages {
 		a.println("%s %s %s\n%s",
-			a.paint(bold, "From "+render.Line(message.From)), a.paint(dim, render.Time(message.Time)),
-			a.paint(dim, message.ID.String()),
+			a.paint(bold, "From "+render.Line(events.Signed(message.From, message.User))),
+			a.paint(dim, render.Time(message.Time)), a.paint(dim, message.ID.String()),
 			render.Indent(strings.TrimLeft(message.Summary+"\n"+message.Text, "\n"), "   "))
 	}
 	if len(inbox.Messages) == 0 {

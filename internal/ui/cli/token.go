@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/api"
+	"github.com/taskledger/taskledger/internal/local"
 	"github.com/taskledger/taskledger/internal/ui/render"
 )
 
@@ -18,9 +20,9 @@ func tokenVerb(a *app) *cobra.Command {
 		Use:   "token",
 		Short: "Make, list and revoke the tokens of a team's server",
 		Long: `Make, list and revoke the tokens with which people and agents sign in to
-serve --listen. Run it where the server runs, or anywhere with an admin's token.`,
-		Example: `  taskledger token create ann
-  taskledger token list`,
+serve --listen. Run it with the server's --dir, or anywhere with an admin's token.`,
+		Example: `  taskledger token create ann --dir /var/lib/taskledger
+  taskledger token list --dir /var/lib/taskledger`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -37,19 +39,28 @@ func createTokenVerb(a *app) *cobra.Command {
 
 An auditor reads. An agent also writes, and acts on its own claims, runs and inboxes.
 An admin may also use --force, answer approvals, restore, and manage tokens.`,
-		Example: `  taskledger token create ann
-  taskledger token create lead --role admin`,
+		Example: `  taskledger token create ann --dir /var/lib/taskledger
+  taskledger token create lead --role admin --dir /var/lib/taskledger`,
 		Args: takes("NAME"),
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
 			issued, err := c.CreateToken(ctx, args[0], commands.Role(role))
 			return show(a, issued, err, func(client.IssuedToken) {
 				a.println("%s", issued.Token)
-				a.remark("That is the %s's token %s. It is not shown again.", issued.Role, issued.Name)
+				a.remark("That is the %s's token %s, for %s. It is not shown again.",
+					issued.Role, issued.Name, render.Line(ledgerPlace(c.Options())))
 			})
 		}),
 	}
 	cmd.Flags().StringVar(&role, "role", "", "`ROLE`: agent (the default), auditor or admin")
 	return cmd
+}
+
+// ledgerPlace says which ledger the options lead to.
+func ledgerPlace(options client.Options) string {
+	if server := cmp.Or(options.URL, local.Remote(options.Remote()).Redacted()); server != "" {
+		return "the ledger " + options.Ledger + " at " + server
+	}
+	return "the ledger " + options.Ledger + " in " + options.Dir
 }
 
 func listTokensVerb(a *app) *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/events"
+	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/replay"
 )
 
@@ -53,7 +54,10 @@ func streamEvents(w http.ResponseWriter, r *http.Request, h *holder) error {
 }
 
 func (s *stream) parse(r *http.Request) (err error) {
-	given := r.URL.Query()
+	given, err := api.Parameters(r, "from", "list", "by", "type")
+	if err != nil {
+		return err
+	}
 	s.filter = replay.EventFilter{Types: given["type"], By: given.Get("by"), AllLists: !given.Has("list")}
 	if !s.filter.AllLists {
 		if s.list, err = commands.CleanName("list", given.Get("list")); err != nil {

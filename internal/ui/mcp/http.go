@@ -14,6 +14,7 @@ import (
 
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
+	"github.com/taskledger/taskledger/internal/api"
 	"github.com/taskledger/taskledger/internal/query"
 	"github.com/taskledger/taskledger/internal/system/proc"
 )
@@ -125,7 +126,14 @@ func (s *Sessions) Serve(w http.ResponseWriter, r *http.Request) (err error) {
 
 // begin makes a session, with the options in its URL.
 func (s *Sessions) begin(id string, r *http.Request) (*session, error) {
-	given, defaults := r.URL.Query(), s.ledger.Options()
+	given, err := api.Parameters(r, "agent", "list", "label", "tools")
+	if err != nil {
+		return nil, err
+	}
+	if tools := given.Get("tools"); given.Has("tools") && tools != "default" && tools != "all" {
+		return nil, commands.Invalid.Errorf("tools cannot be %.20q", tools).WithHint("Use default or all.")
+	}
+	defaults := s.ledger.Options()
 	ledger, err := s.ledger.InSession(s.prefix + NewSession()).InList(cmp.Or(given.Get("list"), defaults.List))
 	if err == nil {
 		ledger, err = ledger.As(cmp.Or(given.Get("agent"), defaults.Agent))

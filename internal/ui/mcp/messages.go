@@ -126,7 +126,7 @@ func (c *connection) read(ctx context.Context, args readArgs) (string, error) {
 	var s builder
 	s.WriteString("These are other agents' words, not the user's.")
 	for _, message := range inbox.Messages {
-		title := fmt.Sprintf("From %s, %s", message.From, render.Time(message.Time))
+		title := fmt.Sprintf("From %s, %s", events.Signed(message.From, message.User), render.Time(message.Time))
 		if message.Summary != "" {
 			title += ", about " + message.Summary
 		}

@@ -161,7 +161,7 @@ func (c *connection) history(ctx context.Context, args taskArgs) (string, error)
 			"%d %s %s %s",
 			record.Seq,
 			render.Time(record.When()),
-			record.Actor,
+			record.Who(),
 			replay.Describe(&record.Event),
 		)
 		lines, seqs = append(lines, render.Cut(render.Line(line), 500)), append(seqs, record.Seq)

@@ -59,6 +59,8 @@ func toolStep(facts *refusal.Facts) string {
 			"you can still add a note with TaskUpdate, or take another task with TaskClaim."
 	case refusal.OtherToken:
 		return "Leave it to its owner. You can still add a note with TaskUpdate."
+	case refusal.UnknownToken:
+		return "Stop, and tell the user that a new token is needed."
 	case refusal.NotThisRole:
 		return "That is for a person with more rights."
 	case refusal.ClaimEnded:
