@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -25,7 +26,7 @@ func (c *Client) Redact(ctx context.Context, redaction Redaction) (Redacted, err
 	}
 	// The operation would make a ledger where there is none.
 	if head, err := c.Head(ctx); err != nil || head.Seq == 0 {
-		return Redacted{}, err
+		return Redacted{}, cmp.Or(err, c.checkNoBackup())
 	}
 	redacted, err := call(ctx, c, api.Redact, redaction)
 	if err != nil {
@@ -37,4 +38,14 @@ func (c *Client) Redact(ctx context.Context, redaction Redaction) (Redacted, err
 	}
 	redacted.Files = slices.Compact(slices.Sorted(slices.Values(append(redacted.Files, outputs...))))
 	return redacted, nil
+}
+
+// checkNoBackup keeps a redaction from giving the all-clear where only a backup is left.
+func (c *Client) checkNoBackup() error {
+	path := local.Folder(c.options.Dir).LeftBehind(c.options.Ledger)
+	if path == "" || c.options.URL != "" || c.options.NATS != "" {
+		return nil
+	}
+	return commands.NotFound.Errorf("there is no ledger here, and the backup of an earlier one may hold the text").
+		WithHint("Restore %s and redact again, which reaches the backups too. Or remove that folder.", path)
 }

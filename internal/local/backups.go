@@ -86,6 +86,12 @@ func (b Backup) Events() string { return filepath.Join(b.Path, BackupEvents) }
 // Gone reports whether there is no longer a ledger where the backup's was.
 func (b Backup) Gone() bool { return !b.Folder.Has(b.Ledger) }
 
+// retired reports whether no ledger adds to the backup any more.
+func (b Backup) retired() bool {
+	current := b.Folder.BackupState(b.Ledger).Path
+	return b.Gone() || current != "" && filepath.Base(current) != filepath.Base(b.Path)
+}
+
 // Has reports whether a ledger of that name has been made here.
 func (f Folder) Has(ledger string) bool {
 	_, err := os.Stat(f.HeadFile(ledger))
@@ -93,13 +99,13 @@ func (f Folder) Has(ledger string) bool {
 }
 
 // BackupsOf lists the backups that may hold a ledger's text: all that were made at its path, and
-// those of the same history whose ledger is gone, as after a move. First is the ID of its first
-// event, or empty for only the former.
+// those of the same history that no ledger adds to, as after a move or a restore under another name.
+// First is the ID of its first event, or empty for only the former.
 func (f Folder) BackupsOf(ledger, first string) ([]Backup, error) {
 	all, err := Backups(f.BackupRoots(ledger)...)
 	here := f.resolved()
 	return slices.DeleteFunc(all, func(b Backup) bool {
-		moved := first != "" && b.First == first && b.Gone()
+		moved := first != "" && b.First == first && b.retired()
 		return !moved && (b.Folder != here || b.Ledger != ledger)
 	}), err
 }
@@ -109,6 +115,11 @@ func (f Folder) LeftBehind(ledger string) string {
 	if f.Has(ledger) {
 		return ""
 	}
+	return f.NewestBackup(ledger)
+}
+
+// NewestBackup gives the path of the last one with events that was made of a ledger here, or "".
+func (f Folder) NewestBackup(ledger string) string {
 	backups, _ := f.BackupsOf(ledger, "") // doctor reports a folder that cannot be read
 	for _, backup := range backups {
 		if info, err := os.Stat(backup.Events()); err == nil && info.Size() > 0 {

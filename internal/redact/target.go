@@ -21,7 +21,8 @@ const (
 	deepest = 2
 )
 
-// Target is a text, or else every credential of a well-known shape.
+// Target is a text, or else every credential of a well-known shape. A line of the text may end in
+// LF or CRLF.
 type Target struct{ text string }
 
 // NewTarget checks what a caller asks for. No error holds the text.
@@ -44,7 +45,7 @@ func NewTarget(text string, detect bool) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	return Target{text}, nil
+	return Target{strings.ReplaceAll(text, "\r\n", "\n")}, nil
 }
 
 // Find gives the places of the target in a text, in order. They do not overlap.
@@ -52,7 +53,8 @@ func (t Target) Find(in string) []secrets.Match {
 	if t.text == "" {
 		return secrets.Find(in)
 	}
-	if !strings.Contains(in, `\`) && !strings.Contains(in, t.text) {
+	firstLine, _, _ := strings.Cut(t.text, "\n")
+	if !strings.Contains(in, `\`) && !strings.Contains(in, firstLine) {
 		return nil
 	}
 	var found []secrets.Match
@@ -76,6 +78,10 @@ func (t Target) lengthAt(in string) (n int) {
 	for depth := 0; depth <= deepest && n == 0; depth++ {
 		for _, want := range t.text {
 			got, size := unescape(in[n:], depth)
+			if got == '\r' && want == '\n' {
+				n += size
+				got, size = unescape(in[n:], depth)
+			}
 			if got != want || size == 0 {
 				n = 0
 				break

@@ -83,3 +83,13 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func TestLineEndsMakeNoDifference(t *testing.T) {
+	for _, given := range []string{"first\nsecond", "first\r\nsecond"} {
+		for _, stored := range []string{"first\nsecond", "first\r\nsecond", `first\r\nsecond`} {
+			if got := target(t, given).Replace(stored); got != "[redacted]" {
+				t.Errorf("redacting %q from %q left %q", given, stored, got)
+			}
+		}
+	}
+}

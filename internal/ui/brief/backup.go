@@ -26,9 +26,14 @@ func LeftBehind(c *client.Client) string {
 func BackupNotice(c *client.Client, path string) string {
 	const left = "An earlier ledger at this path left a backup. "
 	restore := "taskledger restore " + shellquote.Join(path)
-	if folder, _ := OwnFolder(c); folder.Has(c.Options().Ledger) {
+	folder, _ := OwnFolder(c)
+	if folder.Has(c.Options().Ledger) {
 		return render.Line("This began a new ledger. " + left + "`" + c.Suggest(restore+" --ledger earlier") +
 			"` brings it back beside the new one.")
 	}
-	return render.Line(left + "`" + c.Suggest(restore) + "` brings it back, before any other write.")
+	notice := left + "`" + c.Suggest(restore) + "` brings it back, before any other write."
+	if all, _ := folder.BackupsOf(c.Options().Ledger, ""); len(all) > 1 {
+		notice += " That is the newest: `taskledger backups` shows the others, which may have more."
+	}
+	return render.Line(notice)
 }

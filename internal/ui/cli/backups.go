@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/taskledger/taskledger/client"
@@ -115,4 +117,27 @@ func addBackupFailure(c *client.Client, digest *replay.Digest, limit int) {
 		Remedy:  replay.Remedy{Advice: "See what to do", Command: c.Suggest("taskledger doctor")},
 	})
 	digest.NeedsYou = digest.NeedsYou[:min(len(digest.NeedsYou), limit)]
+}
+
+// wayBack says how to put the backup of the opened ledger in its place, or nothing if it has no sound one.
+func (a *app) wayBack() string {
+	if a.opened == nil {
+		return ""
+	}
+	folder, ok := brief.OwnFolder(a.opened)
+	ledger := a.opened.Options().Ledger
+	if !ok || !folder.Has(ledger) {
+		return ""
+	}
+	path := folder.NewestBackup(ledger)
+	if path == "" {
+		return ""
+	}
+	extent, err := backup.Measure(local.Backup{Path: path})
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("The ledger has a backup with %s. To go back to that, run `%s`, move %s away, and run `%s`.",
+		phrase.Count(extent.Head.Seq, "event"), a.opened.Suggest("taskledger shutdown"), folder,
+		a.opened.Suggest("taskledger restore "+shellquote.Join(path)))
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/taskledger/taskledger/client"
 	"github.com/taskledger/taskledger/commands"
 	"github.com/taskledger/taskledger/internal/access"
+	"github.com/taskledger/taskledger/internal/hint"
 	"github.com/taskledger/taskledger/internal/secrets"
 	"github.com/taskledger/taskledger/internal/ui/render"
 	"github.com/taskledger/taskledger/internal/version"
@@ -166,6 +167,11 @@ It needs no set-up: the first write makes a ledger for this repository.`,
 func (a *app) report(failure *commands.Error) int {
 	// An error may quote an argument, where a token was pasted by mistake.
 	err := new(*failure)
+	if err.Hint == hint.Damaged {
+		if way := a.wayBack(); way != "" {
+			err = err.WithHint("%s Or run `%s` to salvage what is left.", way, a.opened.Suggest("taskledger repair"))
+		}
+	}
 	err.Message, err.Hint = access.Hide(err.Message), access.Hide(err.Hint)
 	if a.json {
 		a.writeJSON(a.stderr, struct {

@@ -32,8 +32,13 @@ again. A sound ledger is left alone.`,
 		Example: "  taskledger repair",
 		Args:    takes(),
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
+			way := a.wayBack() // a repair begins a new backup
 			result, err := a.repair(ctx, c)
-			return show(a, result, err, a.printRepair)
+			err = show(a, result, err, a.printRepair)
+			if err == nil && result.LostEvents > 0 && way != "" {
+				a.remark("%s", render.Line(way))
+			}
+			return err
 		}),
 	}
 }
