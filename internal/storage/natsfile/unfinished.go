@@ -42,7 +42,8 @@ func unfinished(blocks []blockSummary, next uint64) ([]Tail, error) {
 		tail := &tails[i]
 		end := tail.From
 		for record := range records {
-			if record.start < end {
+			// A running server may have added to the block since it was summarized.
+			if record.start < end || record.end > b.size {
 				continue
 			}
 			altered := record.start > end && !hasHole(buffer.Bytes()[:record.start], end)
