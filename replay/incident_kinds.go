@@ -198,7 +198,8 @@ func (in *inquiry) lostRun(c clue, task *projections.Task, run *projections.Run)
 	if c.Settled {
 		return Incident{Summary: summary, Remedy: in.remedy("See how far it got", "output %s", run.ID)}
 	}
-	advice := fmt.Sprintf("See how far it got with `output %s`, end what it left running, and then dismiss this", run.ID)
+	advice := fmt.Sprintf("See how far it got with `output %s`, end what it left running, and then dismiss this",
+		run.ID)
 	if task != nil && task.Status.Open() {
 		summary += " Completing the task settles this."
 	}

@@ -96,6 +96,7 @@ func (l *Ledger) errRedacted(ctx context.Context, seqs []uint64) error {
 		}
 		accounts = append(accounts, fmt.Sprintf("by %s at event %d, %s", who, record.Seq, why))
 	}
-	return commands.Stale.Errorf("events up to the given head were redacted after it: %s", strings.Join(accounts, "; ")).
+	return commands.Stale.
+		Errorf("events up to the given head were redacted after it: %s", strings.Join(accounts, "; ")).
 		WithHint("If that was right, verify again with --accept-redactions, and keep the new head.")
 }

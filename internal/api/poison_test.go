@@ -68,7 +68,8 @@ func (s *subject) store(record events.Record) error {
 func (s *subject) use(n int) {
 	handlers := api.Handlers()
 	writes := slices.DeleteFunc(api.Handlers(), func(op *api.Handler) bool { return op.Command == nil })
-	handlers = slices.Concat(handlers, writes, writes, slices.Repeat([]*api.Handler{api.Claim.Handler, api.Stop.Handler}, 8))
+	handlers = slices.Concat(handlers, writes, writes,
+		slices.Repeat([]*api.Handler{api.Claim.Handler, api.Stop.Handler}, 8))
 	for range n {
 		s.now = s.now.Add(pick(s.random, []time.Duration{0, time.Second, time.Second, time.Hour, -time.Hour}))
 		env := commands.Env{Now: s.now, List: "default", Actor: pick(s.random, []string{"ann", "ann", "bob"})}

@@ -37,7 +37,8 @@ func For(f *refusal.Facts) string {
 	case refusal.HasSubtasks:
 		return fmt.Sprintf("Finish or move them, or delete them too with `taskledger delete %s --cascade`.", f.Task)
 	case refusal.HoldsSecret:
-		return "Leave it out: a command can read it from an environment variable. If it is no secret, use --allow-secrets."
+		return "Leave it out: a command can read it from an environment variable. " +
+			"If it is no secret, use --allow-secrets."
 	case refusal.NotAQuestion:
 		return fmt.Sprintf("See the questions with `taskledger list --label question`, "+
 			"or finish this with `taskledger complete %s`.", f.Task)

@@ -40,7 +40,8 @@ func NewTarget(text string, detect bool) (Target, error) {
 		err = commands.TooLarge.Errorf("the text to redact has %d bytes, and the limit is 64 KiB", len(text)).
 			WithHint("Redact it in parts.")
 	case strings.Contains(secrets.Redacted, text):
-		err = commands.Invalid.Errorf("that text is part of what a redaction leaves").WithHint("Give the secret itself.")
+		err = commands.Invalid.Errorf("that text is part of what a redaction leaves").
+			WithHint("Give the secret itself.")
 	}
 	if err != nil {
 		return Target{}, err

@@ -78,7 +78,8 @@ func TestLookalikesAreLeft(t *testing.T) {
 	texts := []string{
 		commit, "0192f3a4-7b1c-7def-8a90-1234567890ab", "task-" + noise(48), "sk-" + commit,
 		"sk-ant-keys-are-read-from-the-environment-at-start", "ghp_" + strings.Repeat("x", 36), "ghp_" + noise(35),
-		"sk-ant-" + "api03-" + strings.Repeat("X", 90), "AKIA" + noise(17), "AKIA" + noise(16) + "a", "AIza" + noise(60),
+		"sk-ant-" + "api03-" + strings.Repeat("X", 90), "AKIA" + noise(17), "AKIA" + noise(16) + "a",
+		"AIza" + noise(60),
 		"npm_config_registry_of_the_whole_company_and_more", "eyJ" + noise(80), "tlk.main.alice.RANDOM",
 		pem("CERTIFICATE", "\n"+noise(64)+"\n"), pem("PUBLIC KEY", "\n"+noise(64)+"\n"), pem("PRIVATE KEY", "\n...\n"),
 		pem("PRIVATE KEY", " fails since "+commit+", as does "),
@@ -110,7 +111,8 @@ func FuzzFind(f *testing.F) {
 
 func BenchmarkFind(b *testing.B) {
 	for name, piece := range map[string]string{
-		"prose":    "Fix the retry in internal/storage/journal.go, which 9fceb02d0ae598e95dc970b74767f19372d61af8 broke. ",
+		"prose": "Fix the retry in internal/storage/journal.go, which " +
+			"9fceb02d0ae598e95dc970b74767f19372d61af8 broke. ",
 		"prefixes": "sk-ant-eyJ-tlk.",
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -25,7 +25,8 @@ func TestNothingInTheProjectsSourceMatches(t *testing.T) {
 			return err
 		}
 		name := entry.Name()
-		if entry.IsDir() && (name == "node_modules" || name == "bin" || name == "dist" || name[0] == '.' && name != "..") {
+		foreign := name == "node_modules" || name == "bin" || name == "dist" || name[0] == '.' && name != ".."
+		if entry.IsDir() && foreign {
 			return fs.SkipDir
 		}
 		if !entry.Type().IsRegular() {

@@ -83,7 +83,8 @@ func TestOnlyFreeTextChangesAndNothingThatIsShared(t *testing.T) {
 			return "NAME"
 		})
 		stored, _ := events.Marshal(event)
-		if strings.Count(string(stored), "FREE") != free || strings.Contains(string(stored), "NAME") || changed != (free > 0) {
+		if strings.Count(string(stored), "FREE") != free || strings.Contains(string(stored), "NAME") ||
+			changed != (free > 0) {
 			t.Errorf("%d free texts, changed is %t: %s", free, changed, stored)
 		}
 		if original, _ := filled(t, kind); !reflect.DeepEqual(shallow.Interface(), original.Data) {

@@ -48,7 +48,8 @@ func (d *Dispatcher) authorize(caller Caller, op *api.Handler, c *accepted) (err
 	c.Env.User, c.Env.Role = token.Name, token.Role
 	c.Env.Borrowed = op.Inbox && c.Env.Actor != token.Name && tokens.Find(c.Env.Actor) != ""
 	if !op.Allows(token.Role) {
-		return commands.Unauthorized.Errorf("%s is an %s's token, which may not use %s", token.Name, token.Role, op.Name).
+		return commands.Unauthorized.
+			Errorf("%s is an %s's token, which may not use %s", token.Name, token.Role, op.Name).
 			WithFacts(refusal.Facts{Kind: refusal.NotThisRole})
 	}
 	return nil

@@ -99,7 +99,9 @@ func TestAnInvalidRequestReachesNoLedger(t *testing.T) {
 }
 
 func TestADeepOrWideRequestIsRefusedUnparsed(t *testing.T) {
-	for _, args := range []string{strings.Repeat("[", 1_000_000), `{"tasks":[{}` + strings.Repeat(",{}", 300_000) + "]}"} {
+	for _, args := range []string{
+		strings.Repeat("[", 1_000_000), `{"tasks":[{}` + strings.Repeat(",{}", 300_000) + "]}",
+	} {
 		wantError(t, do(new(stub).dispatcher(), "plan", `{"agent":"ann","args":`+args+"}"), commands.TooLarge, false)
 	}
 }

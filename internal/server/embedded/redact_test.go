@@ -195,7 +195,8 @@ func TestARedactionSurvivesSIGKILL(t *testing.T) {
 			}
 			testbed.Kill(l.dir)
 			l.check(<-ended) // the client asks the next server
-			if created, verified := stop(), l.verify(); verified.Events != uint64(created+2) || len(verified.Redacted) != 1 {
+			created, verified := stop(), l.verify()
+			if verified.Events != uint64(created+2) || len(verified.Redacted) != 1 {
 				t.Errorf("after %d creations: %+v", created, verified)
 			}
 			l.clean()
@@ -297,7 +298,8 @@ func TestAnAdminRedactsOnATeamsServer(t *testing.T) {
 	testbed.Must(m.post(agent, "share_tail", string(tail)))(t)
 	until(secret)
 	for _, role := range []string{"agent", "auditor"} {
-		if _, err := m.post(tokens[role], "redact", `{"text":"`+secret+`"}`); !strings.HasPrefix(fmt.Sprint(err), "403") {
+		_, err := m.post(tokens[role], "redact", `{"text":"`+secret+`"}`)
+		if !strings.HasPrefix(fmt.Sprint(err), "403") {
 			t.Errorf("an %s got %v", role, err)
 		}
 	}

@@ -47,7 +47,8 @@ func beginLedger(ctx context.Context, folder local.Folder, name string) (*newLed
 	if err != nil {
 		return nil, err
 	}
-	if n.bus, err = startNATS("rewrite", n.folder.Store(), false, newLogger(slog.New(slog.DiscardHandler))); err != nil {
+	n.bus, err = startNATS("rewrite", n.folder.Store(), false, newLogger(slog.New(slog.DiscardHandler)))
+	if err != nil {
 		return nil, err
 	}
 	log, err := natslog.OpenEmbedded(ctx, n.bus.streams(), name, natslog.Options{Replicas: 1})

@@ -54,7 +54,8 @@ func restore(ctx context.Context, scope dispatch.Scope, part api.RestorePart) (a
 // cannotRedact answers unless the server has the stream's files, and provides the operation itself.
 func cannotRedact(context.Context, dispatch.Scope, api.Redaction) (api.Redacted, error) {
 	return api.Redacted{}, commands.Invalid.Errorf("a stream on an external NATS system cannot be rewritten").
-		WithHint("Export the ledger, run `taskledger redact --file` on that, and restore the result under a new --ledger.")
+		WithHint("Export the ledger, run `taskledger redact --file` on that, " +
+			"and restore the result under a new --ledger.")
 }
 
 // hello notes only that a session is closing: dispatch has already noted that it called.

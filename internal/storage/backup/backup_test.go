@@ -63,7 +63,8 @@ func (s *served) add(subjects ...string) []events.Record {
 		envelope := events.Envelope{
 			ID: fmt.Sprint("id", seq), Time: 1, List: "default", Task: events.TaskID(seq), Last: i == len(subjects)-1,
 		}
-		record, err := events.Seal(events.Event{Envelope: envelope, Data: &events.Created{Subject: subject}}, s.ledger.Head)
+		record, err := events.Seal(events.Event{Envelope: envelope, Data: &events.Created{Subject: subject}},
+			s.ledger.Head)
 		s.check(err)
 		s.records = append(s.records, record)
 		s.ledger.Apply(&record)

@@ -91,7 +91,9 @@ func Rebuild(source Source, env Env, write func(events.Record) error) (Result, e
 		}
 	}
 	for replaced := range slices.Chunk(b.redactions.Unvouched(), perVoucher) {
-		voucher := &events.Redacted{Reason: "a repair found these replaced, and the record of that lost", Replaced: replaced}
+		voucher := &events.Redacted{
+			Reason: "a repair found these replaced, and the record of that lost", Replaced: replaced,
+		}
 		if err := b.add(b.list, 0, env.Now, voucher); err != nil {
 			return Result{}, err
 		}

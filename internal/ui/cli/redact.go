@@ -125,7 +125,8 @@ func (a *app) printOutOfReach(options client.Options) {
 	all := local.Folder(options.Dir).Ledgers()
 	others := slices.DeleteFunc(all, func(name string) bool { return name == options.Ledger })
 	if len(others) > 0 {
-		a.println("The folder's other ledgers need a redaction of their own, with --ledger: %s", strings.Join(others, ", "))
+		a.println("The folder's other ledgers need a redaction of their own, with --ledger: %s",
+			strings.Join(others, ", "))
 	}
 	a.println("A secret that was in the ledger may have been read, so change it too.")
 }

@@ -22,7 +22,8 @@ func (d *doctor) backup(folder local.Folder) {
 		return
 	}
 	if _, err := backup.Measure(local.Backup{Path: state.Path}); err != nil {
-		d.add(api.Problem, "backup", fmt.Sprintf("in %s, %v", state.Path, err), "To mend that, "+restart+"begins a new one.")
+		d.add(api.Problem, "backup", fmt.Sprintf("in %s, %v", state.Path, err),
+			"To mend that, "+restart+"begins a new one.")
 		return
 	}
 	d.add(api.OK, "backup", state.Path, "")
@@ -42,7 +43,8 @@ func (d *doctor) orphans(folder local.Folder) {
 			history[at] = b.First
 		}
 		if b.Gone() || history[at] != b.First {
-			d.add(api.OK, "old backup", fmt.Sprintf("%s, whose ledger %s is gone from %s", b.Path, b.Ledger, b.Repository),
+			d.add(api.OK, "old backup",
+				fmt.Sprintf("%s, whose ledger %s is gone from %s", b.Path, b.Ledger, b.Repository),
 				"Give it to `taskledger restore`, or remove it when you no longer want it.")
 		}
 	}

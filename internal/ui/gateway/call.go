@@ -52,7 +52,8 @@ func readRequest(w http.ResponseWriter, r *http.Request) (request api.Request, e
 		return request, commands.TooLarge.Errorf("the request is longer than the limit of 1 MiB").
 			WithHint("Split it into several commands.")
 	} else if err != nil {
-		return request, commands.Unavailable.Errorf("the request did not arrive whole: %v", err).WithHint("Send it again.")
+		return request, commands.Unavailable.Errorf("the request did not arrive whole: %v", err).
+			WithHint("Send it again.")
 	}
 	request, err = api.DecodeRequest(body)
 	if errors.Is(err, commands.Invalid) {

@@ -21,7 +21,8 @@ type frame struct {
 }
 
 func frameOf(record *events.Record) frame {
-	return frame{events.Event{Envelope: record.Envelope}, fmt.Appendf(nil, "id: %d\ndata: %s\n\n", record.Seq, record.Raw)}
+	text := fmt.Appendf(nil, "id: %d\ndata: %s\n\n", record.Seq, record.Raw)
+	return frame{events.Event{Envelope: record.Envelope}, text}
 }
 
 // feed follows a ledger once for all its streams. Each takes from it at its own pace, so none can

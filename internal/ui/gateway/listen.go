@@ -56,7 +56,8 @@ func Listen(options Options) (*Server, error) {
 	address, err := net.ResolveTCPAddr("tcp", options.Address)
 	if err == nil && !address.IP.IsLoopback() && scheme == "http" && !options.BehindProxy {
 		return nil, commands.Invalid.Errorf("other machines can reach %s, and tokens would travel unencrypted",
-			options.Address).WithHint("Give --https-cert and --https-key, or --behind-proxy if a proxy in front does HTTPS.")
+			options.Address).
+			WithHint("Give --https-cert and --https-key, or --behind-proxy if a proxy in front does HTTPS.")
 	}
 	if err == nil {
 		s.listener, err = net.ListenTCP("tcp", address)

@@ -17,7 +17,9 @@ import (
 //go:embed signin.html
 var signInSource string
 
-var signInPage = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(signInSource)) })
+var signInPage = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Parse(signInSource))
+})
 
 // cookie stands for a sign-in, and is not the token: a browser sends it to every port of the host.
 // It opens only the dashboard, and only until this process ends.
