@@ -101,7 +101,7 @@ func (a *attempt) orphan(ctx context.Context) *checkpoint.Orphan {
 	}
 	// Without the story, this attempt's first checkpoint still has the files.
 	story, _ := a.client.Why(ctx, replay.Why{ID: projections.Ref(a.task.ID.String())})
-	i := slices.IndexFunc(story.Attempts, func(other replay.Attempt) bool { return other.Claim == a.task.Row.Claim })
+	i := slices.IndexFunc(story.Attempts, func(other replay.Attempt) bool { return other.Claim == a.task.Claim })
 	if i < 1 || !story.Attempts[i-1].CutOff() {
 		return nil
 	}
