@@ -180,7 +180,7 @@ func (in *inquiry) forced(task *projections.Task, e *events.Event) Incident {
 
 func (in *inquiry) passedApproval(e *events.Event, approval events.TaskID) Incident {
 	return Incident{
-		Summary: fmt.Sprintf("%s %s. That let work past %s, which asked for approval.", e.Actor, Describe(e), approval),
+		Summary: fmt.Sprintf("%s %s. That overrode %s, which asked for approval.", e.Actor, Describe(e), approval),
 		Remedy:  in.remedy("See what was to be approved", "get %s", approval),
 	}
 }

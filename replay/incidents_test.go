@@ -170,7 +170,7 @@ func TestForcingPastAnApprovalNamesIt(t *testing.T) {
 		if i < 0 {
 			t.Fatalf("no use of force among %+v", found)
 		}
-		wantWords(t, found[i].Summary, "bob ", "past task_002, which asked for approval")
+		wantWords(t, found[i].Summary, "bob ", "overrode task_002, which asked for approval")
 	}
 }
 
